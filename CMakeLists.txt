@@ -1,0 +1,65 @@
+cmake_minimum_required(VERSION 3.22)
+
+# Under add_subdirectory or FetchContent, this is only the module. It builds the helper apart, for
+# the host, so that nothing is added to the parent's targets.
+if(NOT CMAKE_CURRENT_SOURCE_DIR STREQUAL CMAKE_SOURCE_DIR)
+  include(cmake/ForgeParallelConfig.cmake)
+  set(CMAKE_MODULE_PATH "${CMAKE_MODULE_PATH}" PARENT_SCOPE)
+  return()
+endif()
+
+project(ForgeParallel VERSION 0.1.0 LANGUAGES C)
+
+option(FORGE_BUILD_TESTS "Build the tests" ON)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+# Makes the target Found::<name>. An empty `library` is for one that is only a header.
+function(require_library name header library package)
+  find_path(${name}_INCLUDE_DIR ${header})
+  if(library)
+    find_library(${name}_LIBRARY ${library})
+  endif()
+  if(NOT ${name}_INCLUDE_DIR OR (library AND NOT ${name}_LIBRARY))
+    message(SEND_ERROR "${name} is missing. On Debian or Ubuntu:\n apt-get install ${package}")
+  endif()
+  add_library(Found::${name} INTERFACE IMPORTED GLOBAL)
+  if(${name}_INCLUDE_DIR)
+    target_include_directories(Found::${name} INTERFACE "${${name}_INCLUDE_DIR}")
+  endif()
+  if(${name}_LIBRARY)
+    target_link_libraries(Found::${name} INTERFACE "${${name}_LIBRARY}")
+  endif()
+endfunction()
+
+require_library(jansson jansson.h jansson libjansson-dev)
+require_library(xxHash xxhash.h "" libxxhash-dev)
+require_library(zstd zstd.h zstd libzstd-dev)
+
+string(REGEX REPLACE "([][*?])" "[\\1]" top_pattern "${PROJECT_SOURCE_DIR}")
+file(GLOB core_sources CONFIGURE_DEPENDS "${top_pattern}/src/*/*.c" "${top_pattern}/plugin/pools/*.c")
+add_library(forge-core STATIC ${core_sources})
+target_include_directories(forge-core PUBLIC src plugin)
+target_compile_definitions(forge-core PUBLIC _GNU_SOURCE FORGE_VERSION="${PROJECT_VERSION}")
+target_compile_options(forge-core PUBLIC -Wall -Wextra -Wconversion)
+target_link_libraries(forge-core PUBLIC Found::jansson Found::xxHash Found::zstd)
+
+add_executable(forge-parallel src/main.c)
+target_link_libraries(forge-parallel PRIVATE forge-core)
+
+# The module finds the helper relative to itself, so the layout under the prefix is fixed.
+include(CMakePackageConfigHelpers)
+write_basic_package_version_file(ForgeParallelConfigVersion.cmake COMPATIBILITY SameMajorVersion
+                                 ARCH_INDEPENDENT)
+install(TARGETS forge-parallel DESTINATION bin)
+install(DIRECTORY cmake DESTINATION share/ForgeParallel)
+install(FILES "${PROJECT_BINARY_DIR}/ForgeParallelConfigVersion.cmake"
+        DESTINATION share/ForgeParallel/cmake)
+
+if(FORGE_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,19 @@
+# ForgeParallel: include(ForgeParallel) anywhere in a project, or pass this file as
+# CMAKE_PROJECT_INCLUDE. It takes effect on every target, at the end of the configure.
+include_guard(GLOBAL)
+
+if(CMAKE_VERSION VERSION_LESS 3.22)
+  message(FATAL_ERROR "ForgeParallel needs CMake 3.22 or later; this is ${CMAKE_VERSION}")
+endif()
+
+cmake_policy(PUSH)
+cmake_policy(VERSION 3.22)
+
+include("${CMAKE_CURRENT_LIST_DIR}/internal/helper.cmake")
+include("${CMAKE_CURRENT_LIST_DIR}/internal/describe.cmake")
+include("${CMAKE_CURRENT_LIST_DIR}/internal/apply.cmake")
+include("${CMAKE_CURRENT_LIST_DIR}/forge_parallel_rule.cmake")
+
+_forge_parallel_start()
+
+cmake_policy(POP)

@@ -1,0 +1,52 @@
+# Has the helper make a plan once every target exists, and carries it out.
+
+# Sets `result` to whether the module does anything in this build.
+function(_forge_parallel_is_active result)
+  get_property(in_try_compile GLOBAL PROPERTY IN_TRY_COMPILE)
+  if(in_try_compile OR NOT CMAKE_HOST_SYSTEM_NAME STREQUAL "Linux"
+     OR NOT CMAKE_GENERATOR MATCHES "Ninja|Unix Makefiles"
+     OR (DEFINED FORGE_PARALLEL AND NOT FORGE_PARALLEL))
+    set(${result} OFF PARENT_SCOPE)
+  else()
+    set(${result} ON PARENT_SCOPE)
+  endif()
+endfunction()
+
+function(_forge_parallel_start)
+  _forge_parallel_is_active(active)
+  if(active)
+    cmake_language(DEFER DIRECTORY "${CMAKE_SOURCE_DIR}" CALL _forge_parallel_apply 8)
+  elseif(NOT DEFINED FORGE_PARALLEL OR FORGE_PARALLEL)
+    message(STATUS "ForgeParallel: inactive; it needs Linux, and Ninja or Unix Makefiles")
+  endif()
+endfunction()
+
+function(_forge_parallel_pool_source target source pool)
+  get_property(own SOURCE "${source}" TARGET_DIRECTORY ${target} PROPERTY JOB_POOL_COMPILE)
+  if(NOT own)
+    set_property(SOURCE "${source}" TARGET_DIRECTORY ${target} PROPERTY JOB_POOL_COMPILE ${pool})
+  endif()
+endfunction()
+
+# Other deferred calls may still add targets, so this one steps back, up to `patience` times.
+function(_forge_parallel_apply patience)
+  cmake_language(DEFER GET_CALL_IDS waiting)
+  if(waiting AND patience GREATER 0)
+    math(EXPR patience "${patience} - 1")
+    cmake_language(EVAL CODE "cmake_language(DEFER CALL _forge_parallel_apply ${patience})")
+    return()
+  endif()
+
+  _forge_parallel_describe_targets()
+  _forge_parallel_describe_project()
+  _forge_parallel_run(configure "${CMAKE_BINARY_DIR}")
+
+  # CMake reads the variable only while the property is unset.
+  get_property(has_pools GLOBAL PROPERTY JOB_POOLS SET)
+  if(NOT has_pools)
+    set_property(GLOBAL PROPERTY JOB_POOLS ${CMAKE_JOB_POOLS})
+  endif()
+  # include() would make the plan an input of the configure that writes it.
+  file(READ "${CMAKE_BINARY_DIR}/forge/plan.cmake" plan)
+  cmake_language(EVAL CODE "${plan}")
+endfunction()

@@ -1,0 +1,82 @@
+# Finds the helper, or builds it for the host, and runs it.
+
+# Sets `result` to a digest of the helper's sources, to tell when it must be built again.
+function(_forge_parallel_digest_sources root result)
+  # Brackets in the folder's name would be read as part of the pattern.
+  string(REGEX REPLACE "([][*?])" "[\\1]" pattern "${root}")
+  file(GLOB_RECURSE files "${pattern}/src/*" "${pattern}/plugin/*" "${pattern}/include/*")
+  set(digests "${root}")
+  foreach(file IN LISTS files ITEMS "${root}/CMakeLists.txt")
+    file(MD5 "${file}" digest)
+    string(APPEND digests ${digest})
+  endforeach()
+  string(MD5 digest "${digests}")
+  set(${result} ${digest} PARENT_SCOPE)
+endfunction()
+
+function(_forge_parallel_build_helper root folder)
+  _forge_parallel_digest_sources("${root}" digest)
+  if(EXISTS "${folder}/${digest}" AND EXISTS "${folder}/forge-parallel")
+    return()
+  endif()
+  message(STATUS "ForgeParallel: building the helper")
+  file(REMOVE_RECURSE "${folder}")
+  # The project's toolchain may be for another machine.
+  set(hidden CMAKE_TOOLCHAIN_FILE CMAKE_C_COMPILER_LAUNCHER CMAKE_C_LINKER_LAUNCHER MAKEFLAGS)
+  set(prefixes "${CMAKE_PREFIX_PATH}")
+  if(CMAKE_CROSSCOMPILING)
+    list(APPEND hidden CC CFLAGS CPPFLAGS LDFLAGS CMAKE_PREFIX_PATH)
+    set(prefixes "")
+  endif()
+  list(TRANSFORM hidden PREPEND "--unset=")
+  set(cmake "${CMAKE_COMMAND}" -E env ${hidden} "${CMAKE_COMMAND}")
+  string(REPLACE " Multi-Config" "" generator "${CMAKE_GENERATOR}")
+  execute_process(
+    COMMAND ${cmake} -S "${root}" -B "${folder}" -G "${generator}" -DCMAKE_BUILD_TYPE=Release
+            "-DCMAKE_MAKE_PROGRAM=${CMAKE_MAKE_PROGRAM}" "-DCMAKE_PREFIX_PATH=${prefixes}"
+            -DFORGE_BUILD_TESTS=OFF
+    RESULT_VARIABLE failed OUTPUT_QUIET ERROR_VARIABLE log)
+  if(NOT failed)
+    cmake_host_system_information(RESULT cores QUERY NUMBER_OF_LOGICAL_CORES)
+    execute_process(COMMAND ${cmake} --build "${folder}" --parallel ${cores}
+                    RESULT_VARIABLE failed OUTPUT_VARIABLE log ERROR_VARIABLE log)
+  endif()
+  if(failed)
+    message(FATAL_ERROR "ForgeParallel could not build its helper:\n${log}")
+  endif()
+  file(TOUCH "${folder}/${digest}")
+endfunction()
+
+function(_forge_parallel_find_helper result)
+  get_property(helper GLOBAL PROPERTY _FORGE_PARALLEL_HELPER)
+  if(NOT helper)
+    cmake_path(SET root NORMALIZE "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/../..")
+    if(FORGE_PARALLEL_EXECUTABLE)
+      get_filename_component(helper "${FORGE_PARALLEL_EXECUTABLE}" ABSOLUTE
+                             BASE_DIR "${CMAKE_SOURCE_DIR}")
+    elseif(EXISTS "${root}/src/main.c")
+      _forge_parallel_build_helper("${root}" "${CMAKE_BINARY_DIR}/forge/helper")
+      set(helper "${CMAKE_BINARY_DIR}/forge/helper/forge-parallel")
+    else()
+      cmake_path(SET helper NORMALIZE "${root}/../../bin/forge-parallel")
+    endif()
+    if(NOT EXISTS "${helper}" OR IS_DIRECTORY "${helper}")
+      message(FATAL_ERROR "ForgeParallel: there is no helper at ${helper}")
+    endif()
+    set_property(GLOBAL PROPERTY _FORGE_PARALLEL_HELPER "${helper}")
+  endif()
+  set(${result} "${helper}" PARENT_SCOPE)
+endfunction()
+
+# Runs the helper with the given arguments. Its warnings are shown, and its failure is fatal.
+function(_forge_parallel_run)
+  _forge_parallel_find_helper(helper)
+  execute_process(COMMAND "${helper}" ${ARGV} RESULT_VARIABLE failed ERROR_VARIABLE messages
+                  ERROR_STRIP_TRAILING_WHITESPACE)
+  # The leading space stops CMake from wrapping the text.
+  if(failed)
+    message(FATAL_ERROR "ForgeParallel stopped (${failed}):\n ${messages}")
+  elseif(messages)
+    message(NOTICE "${messages}")
+  endif()
+endfunction()

@@ -1,0 +1,88 @@
+#include "pools/generator.h"
+
+#include "base/cmake.h"
+
+// Targets that get the same value are set in one command: {property: {value: [target...]}}.
+static void assign(json_t *assignments, const char *property, const char *value, const Target *target) {
+    json_t *values = json_section(assignments, property);
+    if (!json_object_get(values, value))
+        json_object_set_new_nocheck(values, value, json_array());
+    json_array_append_new(json_object_get(values, value), json_string_nocheck(target->name));
+}
+
+static void write_assignments(Bytes *script, json_t *assignments) {
+    const char *property, *value;
+    json_t *values, *targets;
+    json_object_foreach(assignments, property, values) {
+        json_object_foreach(values, value, targets) {
+            bytes_format(script, "set_property(TARGET");
+            for (size_t i = 0; i < json_array_size(targets); i++)
+                bytes_format(script, " %s", json_string_value(json_array_get(targets, i)));
+            bytes_format(script, " PROPERTY %s %s)\n", property, cmake_quote(value));
+        }
+    }
+}
+
+// Ours goes in front of the project's own launcher, but after any "cd somewhere &&" in it.
+static const char *with_launcher(const char *own, const char *ours) {
+    const char *command = own;
+    for (const char *at = own; (at = strstr(at, "&& ")); at++)
+        command = at + strlen("&& ");
+    return text_format("%.*s%s%s%s", (int)(command - own), own, ours, *command ? " " : "", command);
+}
+
+// RULE_LAUNCH_COMPILE is the outermost launcher, and one property covers every language.
+static void assign_launchers(json_t *assignments, const Project *project, const Plan *plan) {
+    const char *helper = project_fact(project, "helper");
+    if (strpbrk(text_format("%s%s", helper, project->build_dir), "$`\"\\"))
+        fail(EXIT_USAGE, "the paths of the build folder and of the helper may not contain $, `, \" or \\");
+    const char *compile = text_format("\"%s\" launch \"%s\" <SOURCE> <OBJECT>", helper, project->build_dir);
+    const char *link = text_format("\"%s\" launch-link \"%s\" <TARGET>", helper, project->build_dir);
+    for (const Target *target = plan->targets.items; target < plan->targets.items + plan->targets.count; target++) {
+        assign(assignments, "RULE_LAUNCH_COMPILE", with_launcher(target->compile_launcher, compile), target);
+        assign(assignments, "RULE_LAUNCH_LINK", with_launcher(target->link_launcher, link), target);
+    }
+}
+
+static void write_source_property(Bytes *script, const Target *target, const Source *source, const char *rest) {
+    bytes_format(script, "set_property(SOURCE %s TARGET_DIRECTORY %s %s)\n", cmake_quote(source->path), target->name, rest);
+}
+
+static void plan_target(Bytes *script, json_t *assignments, const Settings *settings, const Plan *plan, const Target *target) {
+    bool is_heavy = plan_target_is_heavy(plan, settings, target);
+    if (!*target->compile_pool)
+        assign(assignments, "JOB_POOL_COMPILE", is_heavy ? HEAVY_POOL_NAME : COMPILE_POOL_NAME, target);
+    if (!*target->link_pool)
+        assign(assignments, "JOB_POOL_LINK", LINK_POOL_NAME, target);
+    for (const Source *source = target->sources; source < target->sources + target->source_count; source++) {
+        if (source->is_heavy && !is_heavy && plan->has_source_pools && !*target->compile_pool)
+            bytes_format(script, "_forge_parallel_pool_source(%s %s %s)\n", target->name, cmake_quote(source->path),
+                         HEAVY_POOL_NAME);
+        if (source->threads)
+            write_source_property(script, target, source,
+                                  text_format("APPEND PROPERTY COMPILE_OPTIONS "
+                                              "$<$<COMPILE_LANGUAGE:CUDA>:--threads=%ld>", source->threads));
+    }
+}
+
+Bytes generate_cmake(const Project *project, const Settings *settings, const Plan *plan) {
+    Bytes script = {0};
+    bool is_dynamic = settings->mode == MODE_DYNAMIC;
+    bytes_format(&script, "# Written by forge-parallel at every configure.\n");
+    bytes_format(&script, "message(STATUS \"ForgeParallel: %s mode, %ld threads\")\n", is_dynamic ? "dynamic" : "static", plan->threads);
+    if (!is_dynamic && !strstr(project_fact(project, "generator"), "Ninja"))
+        note("warning: only Ninja has job pools, so in static mode nothing but -j limits this build");
+    if (settings->file)
+        bytes_format(&script, "set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS %s)\n", cmake_quote(settings->file));
+    const char *name;
+    json_t *depths = plan_pool_depths(plan->pools), *depth, *assignments = json_object();
+    json_object_foreach(depths, name, depth) {
+        bytes_format(&script, "set_property(GLOBAL APPEND PROPERTY JOB_POOLS %s=%s)\n", name, json_line(depth).data);
+    }
+    for (size_t i = 0; i < plan->targets.count; i++)
+        plan_target(&script, assignments, settings, plan, &plan->targets.items[i]);
+    if (is_dynamic)
+        assign_launchers(assignments, project, plan);
+    write_assignments(&script, assignments);
+    return script;
+}

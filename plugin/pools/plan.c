@@ -1,0 +1,90 @@
+#include "pools/plan.h"
+
+#include "base/units.h"
+#include "config/budget.h"
+#include "config/load.h"
+#include "history/history.h"
+#include "policy/rules.h"
+
+const char COMPILE_POOL_NAME[] = "forge_compile", HEAVY_POOL_NAME[] = "forge_heavy", LINK_POOL_NAME[] = "forge_link";
+
+#define FOR_EACH_SOURCE(targets, source)                                                           \
+    for (Target *owner = (targets).items; owner < (targets).items + (targets).count; owner++)      \
+        for (Source *source = owner->sources; source < owner->sources + owner->source_count; source++)
+
+static uint64_t expected_peak(const Source *source, const Settings *settings, const json_t *peaks) {
+    const Rule *rule = rule_for(&settings->rules, source->name);
+    return MAX(rule ? rule->memory : 0, (uint64_t)json_number_at(peaks, source->name));
+}
+
+// Heavy: among the largest, and too large for one to run on every thread.
+static HeavyLoad mark_by_memory(Plan *plan, const Project *project, const Settings *settings, uint64_t memory) {
+    json_t *peaks = project->build_dir ? history_peaks_by_source(settings_cache_dir(settings, project)) : NULL;
+    uint64_t largest = 0;
+    FOR_EACH_SOURCE(plan->targets, source)
+        largest = MAX(largest, expected_peak(source, settings, peaks));
+    HeavyLoad heavy = {.threads = 1};
+    FOR_EACH_SOURCE(plan->targets, source) {
+        uint64_t peak = expected_peak(source, settings, peaks);
+        source->is_heavy = 2 * peak > largest && peak > memory / (uint64_t)plan->threads;
+        if (source->is_heavy && (!heavy.memory || peak < heavy.memory))
+            heavy.memory = peak;
+    }
+    return heavy;
+}
+
+static bool widen(HeavyLoad *heavy, long threads, uint64_t memory) {
+    heavy->threads = MAX(heavy->threads, threads);
+    heavy->memory = MAX(heavy->memory, memory * (uint64_t)MAX(threads, 1));
+    return threads > 1 || memory;
+}
+
+// Heavy: given several threads, or a stated memory.
+static HeavyLoad mark_by_rules(Plan *plan, const Project *project, const Settings *settings) {
+    HeavyLoad heavy = {.threads = 1};
+    for (size_t i = 0; i < settings->rules.count && !project->build_dir; i++)
+        widen(&heavy, settings->rules.items[i].threads, settings->rules.items[i].memory);
+    bool any_heavy = false, any_light = false;
+    FOR_EACH_SOURCE(plan->targets, source) {
+        const Rule *rule = rule_for(&settings->rules, source->name);
+        if (rule && project_fact(project, "nvcc") && text_ends(source->name, ".cu"))
+            source->threads = MIN(MAX(rule->threads, 0), plan->threads);
+        source->is_heavy = widen(&heavy, source->threads, rule ? rule->memory : 0);
+        any_heavy |= source->is_heavy;
+    }
+    for (size_t i = 0; i < plan->targets.count; i++) {
+        const Target *target = &plan->targets.items[i];
+        for (size_t j = 0; j < target->source_count && (j == 0 || plan->has_source_pools); j++)
+            any_light |= plan->has_source_pools ? !target->sources[j].is_heavy
+                                                : !plan_target_is_heavy(plan, settings, target);
+    }
+    heavy.beside_light_jobs = any_heavy && any_light;
+    return heavy;
+}
+
+Plan plan_make(const Project *project, const Settings *settings) {
+    Plan plan = {.targets = targets_read(project),
+                 .threads = budget_threads(settings),
+                 .has_source_pools = project_fact(project, "source_pools") != NULL};
+    uint64_t memory = budget_memory(settings);
+    if (settings->mode == MODE_STATIC)
+        plan.pools = pools_for_static_mode(plan.threads, memory, mark_by_rules(&plan, project, settings));
+    else
+        plan.pools = pools_for_dynamic_mode(plan.threads, memory, mark_by_memory(&plan, project, settings, memory));
+    return plan;
+}
+
+// In static mode one heavy source is enough, as the pool is the only limit. In dynamic mode the
+// pool must not hold back light ones.
+bool plan_target_is_heavy(const Plan *plan, const Settings *settings, const Target *target) {
+    size_t heavy = 0;
+    for (size_t i = 0; i < target->source_count; i++)
+        heavy += target->sources[i].is_heavy;
+    bool is_enough = heavy == target->source_count || (settings->mode == MODE_STATIC && !plan->has_source_pools);
+    return plan->pools.all_heavy || (heavy && is_enough);
+}
+
+json_t *plan_pool_depths(Pools pools) {
+    return json_pack("{sI sI sI}", COMPILE_POOL_NAME, (json_int_t)pools.compile, HEAVY_POOL_NAME,
+                     (json_int_t)pools.heavy, LINK_POOL_NAME, (json_int_t)pools.link);
+}

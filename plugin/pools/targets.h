@@ -1,0 +1,26 @@
+// The project's targets, as the CMake module listed them in forge/targets.txt.
+#pragma once
+
+#include "config/project.h"
+
+typedef struct {
+    const char *path; // absolute
+    const char *name; // as rules see it
+    bool is_heavy;
+    long threads; // the N of a fixed --threads=N, or 0
+} Source;
+
+// The launchers and pools are the project's own, or "".
+typedef struct {
+    const char *name, *compile_launcher, *link_launcher, *compile_pool, *link_pool;
+    Source *sources;
+    size_t source_count;
+} Target;
+
+typedef struct {
+    Target *items;
+    size_t count;
+} Targets;
+
+// Only targets that compile something, with only the sources that are compiled.
+Targets targets_read(const Project *project);

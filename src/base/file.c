@@ -1,0 +1,155 @@
+#include "base/file.h"
+
+#include "base/path.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <ftw.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static bool close_after(int descriptor, bool succeeded) {
+    int cause = errno;
+    if (close(descriptor) != 0 && succeeded)
+        return false;
+    errno = cause;
+    return succeeded;
+}
+
+bool file_drain(int descriptor, size_t limit, Bytes *contents) {
+    while (contents->size <= limit) {
+        contents->data = arena_grow(contents->data, &contents->capacity, contents->size + 2048, 1);
+        size_t room = contents->capacity - contents->size - 1;
+        ssize_t got = read(descriptor, contents->data + contents->size, room);
+        if (got <= 0)
+            return got == 0;
+        contents->size += (size_t)got;
+    }
+    errno = EFBIG;
+    return false;
+}
+
+bool file_read_limited(const char *path, size_t limit, Bytes *contents) {
+    *contents = (Bytes){0};
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    struct stat status;
+    if (descriptor < 0)
+        return false;
+    if (fstat(descriptor, &status) != 0 || (size_t)status.st_size > limit) {
+        errno = EFBIG;
+        return close_after(descriptor, false);
+    }
+    contents->data = arena_grow(NULL, &contents->capacity, (size_t)status.st_size + 4096, 1);
+    return close_after(descriptor, file_drain(descriptor, limit, contents));
+}
+
+bool file_read(const char *path, Bytes *contents) {
+    return file_read_limited(path, SIZE_MAX, contents);
+}
+
+const char *file_text(const char *path) {
+    Bytes contents;
+    return file_read(path, &contents) ? contents.data : "";
+}
+
+bool file_send(int descriptor, Bytes contents) {
+    for (size_t sent = 0; sent < contents.size;) {
+        ssize_t count = write(descriptor, contents.data + sent, contents.size - sent);
+        if (count < 0)
+            return false;
+        sent += (size_t)count;
+    }
+    return true;
+}
+
+static int create(const char *path, int flags) {
+    flags |= O_CREAT | O_CLOEXEC;
+    int descriptor = open(path, flags, 0666);
+    if (descriptor < 0 && errno == ENOENT && folder_make(path_parent(path)))
+        descriptor = open(path, flags, 0666);
+    return descriptor;
+}
+
+bool file_write(const char *path, Bytes contents) {
+    // Random, because containers that share a cache also share process ids.
+    uint32_t tag;
+    if (getentropy(&tag, sizeof tag) != 0)
+        return false;
+    char *aside = text_format("%s.%08x.tmp", path, tag);
+    int descriptor = create(aside, O_WRONLY | O_EXCL);
+    if (descriptor < 0)
+        return false;
+    if (close_after(descriptor, file_send(descriptor, contents)) && rename(aside, path) == 0)
+        return true;
+    int cause = errno;
+    unlink(aside);
+    errno = cause;
+    return false;
+}
+
+void file_update(const char *path, Bytes contents) {
+    struct stat status;
+    // Renaming over /dev/stdout or a pipe would replace it.
+    if (stat(path, &status) == 0 && !S_ISREG(status.st_mode)) {
+        if (!file_append(path, contents))
+            fail_errno("write", path);
+        return;
+    }
+    Bytes present;
+    if (file_read_limited(path, contents.size, &present) && bytes_equal(present, contents))
+        return;
+    char resolved[PATH_MAX];
+    if (!file_write(realpath(path, resolved) ? resolved : path, contents))
+        fail_errno("write", path);
+}
+
+bool file_append(const char *path, Bytes contents) {
+    int descriptor = create(path, O_WRONLY | O_APPEND);
+    return descriptor >= 0 && close_after(descriptor, file_send(descriptor, contents));
+}
+
+int file_lock(const char *path) {
+    int descriptor = create(path, O_RDWR);
+    if (descriptor >= 0 && flock(descriptor, LOCK_EX) != 0) {
+        close_after(descriptor, false);
+        return -1;
+    }
+    return descriptor;
+}
+
+uint64_t file_size(const char *path) {
+    struct stat status;
+    return stat(path, &status) == 0 ? (uint64_t)status.st_size : 0;
+}
+
+bool folder_make(const char *path) {
+    if (mkdir(path, 0777) == 0 || errno == EEXIST)
+        return true;
+    return errno == ENOENT && strlen(path) > 1 && folder_make(path_parent(path)) &&
+           (mkdir(path, 0777) == 0 || errno == EEXIST);
+}
+
+static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk) {
+    (void)status, (void)type, (void)walk;
+    remove(path);
+    return 0;
+}
+
+void folder_remove(const char *path) {
+    nftw(path, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
+}
+
+const char *folder_for_temporaries(void) {
+    // nvcc --threads puts this path in shell commands without quoting it.
+    char *chosen = getenv("TMPDIR");
+    bool plain = chosen && *chosen == '/' && !strpbrk(chosen, ":,=") &&
+                 text_equal(words_quote(WORDS(chosen)), chosen);
+    return plain ? chosen : "/tmp";
+}
+
+char *folder_make_temporary(void) {
+    return mkdtemp(path_join(folder_for_temporaries(), "forge-XXXXXX"));
+}

@@ -1,0 +1,33 @@
+// Whole-file reads and writes. A false result leaves the cause in errno.
+#pragma once
+
+#include "base/text.h"
+
+#include <stdint.h>
+
+// Fails with EFBIG, before reading it all, if the file has more than `limit` bytes.
+bool file_read_limited(const char *path, size_t limit, Bytes *contents);
+bool file_read(const char *path, Bytes *contents);
+// The contents, or "" if the file cannot be read.
+const char *file_text(const char *path);
+// Appends all that can be read now. False with EAGAIN or EIO is usual for pipes and terminals.
+bool file_drain(int descriptor, size_t limit, Bytes *contents);
+bool file_send(int descriptor, Bytes contents);
+
+// Writes aside and renames, making folders as needed.
+bool file_write(const char *path, Bytes contents);
+// As file_write, but an unchanged file keeps its timestamp, and failure is fatal.
+void file_update(const char *path, Bytes contents);
+// One write to the end, so that parallel writers do not interleave. Makes folders as needed.
+bool file_append(const char *path, Bytes contents);
+// Opens the file, creating it, and waits for an exclusive lock that close() drops; or -1.
+int file_lock(const char *path);
+// 0 if the file does not exist.
+uint64_t file_size(const char *path);
+
+bool folder_make(const char *path);
+void folder_remove(const char *path);
+// A new private folder under TMPDIR whose path a shell reads as one plain word; or NULL.
+char *folder_make_temporary(void);
+// The folder that folder_make_temporary uses.
+const char *folder_for_temporaries(void);

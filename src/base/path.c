@@ -1,0 +1,93 @@
+#include "base/path.h"
+
+#include "base/text.h"
+
+#include <limits.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+char *path_join(const char *folder, const char *name) {
+    return text_format("%s%s%s", folder, text_ends(folder, "/") ? "" : "/", name);
+}
+
+const char *path_name(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+char *path_parent(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash ? text_copy(path, slash == path ? 1 : (size_t)(slash - path)) : text_copy(".", 1);
+}
+
+char *path_absolute(const char *path, const char *base) {
+    char working[PATH_MAX];
+    if (*path != '/') {
+        if (!base && !getcwd(working, sizeof working))
+            fail_errno("find", "the working folder");
+        path = path_join(base ? base : working, path);
+    }
+    Words parts = words_split(path, "/"), kept = {0};
+    for (size_t i = 0; i < parts.count; i++) {
+        if (text_equal(parts.items[i], ".."))
+            kept.count -= kept.count > 0;
+        else if (!text_equal(parts.items[i], "."))
+            words_add(&kept, parts.items[i]);
+    }
+    return text_format("/%s", words_join(kept, "/"));
+}
+
+char *path_relative(const char *path, const char *base) {
+    Words to = words_split(path, "/"), from = words_split(base, "/"), result = {0};
+    size_t shared = 0;
+    while (shared < to.count && shared < from.count &&
+           text_equal(to.items[shared], from.items[shared]))
+        shared++;
+    for (size_t i = shared; i < from.count; i++)
+        words_add(&result, "..");
+    for (size_t i = shared; i < to.count; i++)
+        words_add(&result, to.items[i]);
+    return words_join(result, "/");
+}
+
+char *path_within(const char *path, const char *base) {
+    char real_folder[PATH_MAX], real_base[PATH_MAX];
+    char *absolute = path_absolute(path, NULL), *relative = path_relative(absolute, base);
+    if (!text_starts(relative, "..") || !realpath(path_parent(absolute), real_folder) || !realpath(base, real_base))
+        return relative;
+    return path_relative(path_join(real_folder, path_name(absolute)), real_base);
+}
+
+bool path_exists(const char *path) {
+    return access(path, F_OK) == 0;
+}
+
+char *path_find_upwards(const char *start, const char *name) {
+    for (char *folder = text_format("%s", start);; folder = path_parent(folder)) {
+        if (path_exists(path_join(folder, name)))
+            return folder;
+        if (strlen(folder) <= 1)
+            return NULL;
+    }
+}
+
+char *path_find_program(const char *name, const char *search_path) {
+    if (strchr(name, '/'))
+        return access(name, X_OK) == 0 ? text_format("%s", name) : NULL;
+    Words folders = words_split(search_path ? search_path : "", ":");
+    for (size_t i = 0; i < folders.count; i++) {
+        char *candidate = path_join(folders.items[i], name);
+        // The "/." form exists only for a folder.
+        if (access(candidate, X_OK) == 0 && !path_exists(path_join(candidate, ".")))
+            return candidate;
+    }
+    return NULL;
+}
+
+char *path_self(void) {
+    char path[PATH_MAX];
+    ssize_t size = readlink("/proc/self/exe", path, sizeof path);
+    if (size < 0)
+        fail_errno("read", "/proc/self/exe");
+    return text_copy(path, (size_t)size);
+}

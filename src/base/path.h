@@ -1,0 +1,21 @@
+// Path arithmetic. 
+#pragma once
+
+#include <stdbool.h>
+
+char *path_join(const char *folder, const char *name);
+const char *path_name(const char *path);
+char *path_parent(const char *path);
+// Without "." or ".." parts. A NULL `base` is the working folder.
+char *path_absolute(const char *path, const char *base);
+// Both paths are absolute. The result starts with ".." if `path` is outside `base`.
+char *path_relative(const char *path, const char *base);
+// As path_relative for any path, also where one of the two was reached through a link.
+char *path_within(const char *path, const char *base);
+bool path_exists(const char *path);
+// The nearest folder, from absolute `start` upwards, that holds `name`; or NULL.
+char *path_find_upwards(const char *start, const char *name);
+// The program that a shell would run with this search path; or NULL.
+char *path_find_program(const char *name, const char *search_path);
+// This executable.
+char *path_self(void);

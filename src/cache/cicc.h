@@ -1,0 +1,9 @@
+// Reuse of PTX. The text key is tried first, as it costs milliseconds; then the IR key.
+//
+// A first compile computes no IR key, which would slow a cold build. It stores its input, and the
+// key is computed beside the new one when the file is next compiled.
+#pragma once
+
+#include "cache/lookup.h"
+
+Outcome cicc_reuse_or_run(const Lookup *lookup);

@@ -1,0 +1,52 @@
+#include "cache/statistics.h"
+
+#include "base/file.h"
+#include "base/path.h"
+#include "base/units.h"
+#include "config/load.h"
+
+#include <unistd.h>
+
+enum { STATISTICS_FORMAT = 1 };
+
+static char *statistics_path(const char *cache_dir) {
+    return path_join(cache_dir, "statistics.json");
+}
+
+json_t *statistics_read(const char *cache_dir) {
+    json_t *totals = json_loads(file_text(statistics_path(cache_dir)), 0, NULL);
+    if (json_number_at(totals, "version") == STATISTICS_FORMAT)
+        return totals;
+    return json_pack("{si si si sf s{}}", "version", STATISTICS_FORMAT, "hits", 0, "misses", 0,
+                     "seconds_saved", 0.0, "stages");
+}
+
+static void count(json_t *object, const char *key) {
+    json_object_set_new(object, key, json_integer((json_int_t)json_number_at(object, key) + 1));
+}
+
+void statistics_add_job(const JobContext *context) {
+    const Job *job = context->job;
+    if (!job->reuse_count)
+        return;
+    const char *cache_dir = settings_cache_dir(&context->settings, &context->project);
+    int lock = file_lock(path_join(cache_dir, "statistics.lock"));
+    if (lock < 0)
+        return;
+    json_t *totals = statistics_read(cache_dir);
+    double saved = json_number_at(totals, "seconds_saved");
+    for (const Reuse *reuse = job->reuses; reuse < job->reuses + MIN(job->reuse_count, MOST_RUNS); reuse++) {
+        const char *result = reuse->is_hit ? "hits" : "misses";
+        json_t *stage = json_section(json_section(totals, "stages"), stage_name(reuse->kind));
+        count(totals, result);
+        count(json_section(stage, result), reuse->reason);
+        saved += reuse->saved_seconds;
+    }
+    json_object_set_new(totals, "seconds_saved", json_real(round_to_milliseconds(saved)));
+    file_write(statistics_path(cache_dir), json_page(totals));
+    close(lock);
+}
+
+void statistics_clear(const char *cache_dir) {
+    unlink(statistics_path(cache_dir));
+}

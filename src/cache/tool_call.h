@@ -1,0 +1,39 @@
+// The command line of one stage, taken apart by a table of the flags known to be safe to cache.
+#pragma once
+
+#include "base/hash.h"
+#include "sched/stage.h"
+
+typedef enum {
+    FILE_INPUT,
+    FILE_OUTPUT,
+    FILE_STUB,        // cicc's host-side launch code
+    FILE_BY_PRODUCT,  // written by cicc, read by nothing
+    FILE_MODULE_ID,   // cicc reads it, or writes it if `writes_module_id`
+    FILE_FATBIN_NAME  // no file yet: a name for the stub to include
+} FileRole;
+
+typedef struct {
+    FileRole role;
+    size_t word, offset; // where the path starts
+    const char *path;
+} ToolFile;
+
+typedef struct {
+    Words words;
+    const char *bypass; // why it cannot be cached, or NULL
+    Hash tool;          // the program and what it loads
+    Hash flags;         // everything but the names of its files
+    bool has_line_info, writes_module_id;
+    ToolFile *files;
+    size_t file_count, file_capacity;
+} ToolCall;
+
+// Stands for the fatbin's name in stubs that are stored or made elsewhere.
+extern const char FATBIN_PLACEHOLDER[];
+
+ToolCall tool_call_parse(StageKind kind, Words words);
+// The first file with this role, or NULL.
+const char *tool_call_path(const ToolCall *call, FileRole role);
+// The same call on files in `folder` that always have the same names. "" gives relative names.
+ToolCall tool_call_moved(const ToolCall *call, const char *folder);

@@ -1,0 +1,109 @@
+#include "commands/command.h"
+
+#include <stdlib.h>
+
+typedef struct {
+    const char *name;
+    // The grammar too: "[--name VALUE]" takes a value, and an operand in brackets is optional.
+    const char *usage;
+    const char *summary; // NULL for one that only the CMake module calls
+    int (*run)(const Invocation *);
+} CommandSpec;
+
+static const CommandSpec COMMANDS[] = {
+    {"threads", "[--build DIR] [--json]", "Print the thread budget.", command_threads},
+    {"flags", "FILE [--build DIR] [--json]", "Print the flag that a rule gives FILE.", command_flags},
+    {"pools", "[--build DIR] [--json]", "Print the Ninja pools and their depths.", command_pools},
+    {"config", "[--build DIR] [--json]", "Print the effective settings as a forge.json.", command_config},
+    {"explain", "[FILE] [--build DIR] [--json]", "Print each limit and decision, and where it came from.",
+     command_explain},
+    {"build", "[DIR] [--target NAME] [--config NAME] [-- BUILD_TOOL_OPTIONS]",
+     "Run cmake --build with a wide window, live progress and a summary.", command_build},
+    {"cache", "[clear] [DIR] [--build DIR] [--json]", "Print the cache's statistics, or empty it.", command_cache},
+    {"configure", "DIR", NULL, command_configure},
+};
+
+const char *invocation_option(const Invocation *invocation, const char *name) {
+    return json_string_value(json_object_get(invocation->options, name));
+}
+
+const char *invocation_operand(const Invocation *invocation) {
+    return invocation->operands.count ? invocation->operands.items[0] : NULL;
+}
+
+Project invocation_project(const Invocation *invocation) {
+    const char *build_dir = invocation_option(invocation, "build");
+    return build_dir ? project_open(build_dir) : project_around();
+}
+
+static int print_help(const CommandSpec *only) {
+    if (!only)
+        puts("forge-parallel keeps a CUDA build on every core, inside its memory.\n");
+    for (const CommandSpec *spec = COMMANDS; spec < COMMANDS + COUNT_OF(COMMANDS); spec++)
+        if (spec->summary && (!only || only == spec))
+            printf("forge-parallel %s %s\n    %s\n", spec->name, spec->usage, spec->summary);
+    if (!only)
+        puts("forge-parallel --help | --version\n\n"
+             "Exit status: 0 for success, 2 for a usage or settings error, 1 for any other failure.");
+    return EXIT_SUCCESS;
+}
+
+static _Noreturn void reject(const CommandSpec *spec, const char *fault, const char *word) {
+    fail(EXIT_USAGE, "%s %s\nusage: forge-parallel %s %s", fault, word, spec->name, spec->usage);
+}
+
+// Returns how many arguments it took.
+static size_t read_option(const CommandSpec *spec, char **arguments, Invocation *invocation) {
+    const char *name = text_copy(*arguments, strcspn(*arguments, "="));
+    const char *joined = strchr(*arguments, '='), *value = "";
+    bool takes_value = strstr(spec->usage, text_format("[%s ", name)) != NULL;
+    if (!text_starts(name, "--") || !(takes_value || (!joined && strstr(spec->usage, text_format("[%s]", name)))))
+        reject(spec, "unknown option", *arguments);
+    if (takes_value && !(value = joined ? joined + 1 : arguments[1]))
+        reject(spec, "a value must follow", name);
+    if (takes_value && invocation_option(invocation, name + 2))
+        reject(spec, "more than one", name);
+    json_object_set_new(invocation->options, name + 2, json_string_nocheck(value));
+    return takes_value && !joined ? 2 : 1;
+}
+
+static void check_operands(const CommandSpec *spec, Words operands) {
+    Words grammar = words_split(spec->usage, " ");
+    size_t count = 0;
+    for (; count < grammar.count && !text_starts(grammar.items[count], "[--"); count++)
+        if (count >= operands.count && *grammar.items[count] != '[')
+            reject(spec, "missing", grammar.items[count]);
+    if (operands.count > count)
+        reject(spec, "unexpected argument", operands.items[count]);
+}
+
+static int run_command(const CommandSpec *spec, char **arguments) {
+    Invocation invocation = {.options = json_object()};
+    while (*arguments && !text_equal(*arguments, "--")) {
+        if (TEXT_IS_ANY(*arguments, "--help", "-h"))
+            return print_help(spec);
+        if (**arguments == '-')
+            arguments += read_option(spec, arguments, &invocation);
+        else
+            words_add(&invocation.operands, *arguments++);
+    }
+    if (*arguments)
+        words_add_all(strstr(spec->usage, "[-- ") ? &invocation.passed_on : &invocation.operands, arguments + 1);
+    check_operands(spec, invocation.operands);
+    return spec->run(&invocation);
+}
+
+int command_dispatch(char **arguments) {
+    if (TEXT_IS_ANY(*arguments, "--help", "-h", "help"))
+        return print_help(NULL);
+    if (text_equal(*arguments, "--version")) {
+        puts("forge-parallel " FORGE_VERSION);
+        return EXIT_SUCCESS;
+    }
+    for (size_t i = 0; i < COUNT_OF(COMMANDS); i++)
+        if (text_equal(*arguments, COMMANDS[i].name))
+            return run_command(&COMMANDS[i], arguments + 1);
+    if (*arguments)
+        fail(EXIT_USAGE, "unknown command \"%s\"; see forge-parallel --help", *arguments);
+    fail(EXIT_USAGE, "no command given; see forge-parallel --help");
+}

@@ -1,0 +1,30 @@
+// The command line: one table of commands drives parsing and --help.
+#pragma once
+
+#include "base/json.h"
+#include "config/load.h"
+
+typedef struct {
+    Words operands;
+    json_t *options; // by name, without the dashes; a switch has the value ""
+    Words passed_on; // what follows "--"
+} Invocation;
+
+// The option's value, or NULL if it was not given.
+const char *invocation_option(const Invocation *invocation, const char *name);
+// The first operand, or NULL.
+const char *invocation_operand(const Invocation *invocation);
+// The tree that --build names, else the one around the working folder, if any.
+Project invocation_project(const Invocation *invocation);
+
+// Returns the exit status.
+int command_dispatch(char **arguments);
+
+int command_threads(const Invocation *invocation);
+int command_flags(const Invocation *invocation);
+int command_pools(const Invocation *invocation);
+int command_config(const Invocation *invocation);
+int command_explain(const Invocation *invocation);
+int command_build(const Invocation *invocation);
+int command_cache(const Invocation *invocation);
+int command_configure(const Invocation *invocation);

@@ -1,0 +1,109 @@
+#include "config/load.h"
+
+#include "base/path.h"
+#include "config/file.h"
+#include "config/value.h"
+
+#include <stdlib.h>
+
+typedef struct {
+    const Project *project;
+    bool is_environment;
+    LoadStyle style;
+} Layer;
+
+static const char *variable_value(const Layer *layer, const char *name) {
+    const char *value = layer->is_environment ? getenv(name) : project_fact(layer->project, name);
+    return value && *value ? value : NULL;
+}
+
+static const char *variable_origin(const Layer *layer, const char *name) {
+    return text_format("%s variable %s", layer->is_environment ? "environment" : "CMake", name);
+}
+
+// True if the variable was set and gave `row` its value.
+static bool read_variable(const Layer *layer, const char *name, const Setting *row, void *record) {
+    const char *value = variable_value(layer, name);
+    if (!value)
+        return false;
+    if (value_from_text(row, record, value, layer->project->source_dir))
+        return true;
+    const char *fault = text_format("%s must be %s, not \"%.200s\"", variable_origin(layer, name),
+                                    value_allowed(row), value);
+    if (text_starts(name, "FORGE_"))
+        fail(EXIT_USAGE, "%s", fault);
+    if (layer->style == LOAD_WITH_WARNINGS)
+        note("warning: %s; skipping it", fault);
+    return false;
+}
+
+static void apply_variable(Settings *settings, const Layer *layer, const char *name,
+                           const Setting *row) {
+    if (read_variable(layer, name, row, settings))
+        settings->origins[row - SETTING_TABLE.rows] = variable_origin(layer, name);
+}
+
+static void apply_layer(Settings *settings, const Layer *layer, Rule *other_files) {
+    const Setting *threads = setting_find(SETTING_TABLE, "parallel.threads");
+    apply_variable(settings, layer, "MAX_JOBS", threads);
+    apply_variable(settings, layer, "CMAKE_BUILD_PARALLEL_LEVEL", threads);
+    for (size_t i = 0; i < SETTING_TABLE.count; i++)
+        if (SETTING_TABLE.rows[i].variable)
+            apply_variable(settings, layer, SETTING_TABLE.rows[i].variable, &SETTING_TABLE.rows[i]);
+    if (read_variable(layer, "NVCC_THREADS", setting_find(RULE_TABLE, "threads"), other_files))
+        other_files->origin = variable_origin(layer, "NVCC_THREADS");
+}
+
+// A forge_parallel_rule call is a "rule=<where>" fact, then a "rule.<field>=<value>" for each field.
+static void add_cmake_rules(Settings *settings, Words facts) {
+    for (size_t i = 0; i < facts.count; i++) {
+        Rule rule = {.origin = text_after(facts.items[i], "rule=")};
+        if (!rule.origin)
+            continue;
+        values_reset(RULE_TABLE, &rule);
+        for (const char *fact; i + 1 < facts.count && (fact = text_after(facts.items[i + 1], "rule."));
+             i++) {
+            size_t length = strcspn(fact, "=");
+            const Setting *field = setting_find(RULE_TABLE, text_copy(fact, length));
+            if (field && !value_from_text(field, &rule, fact + length + 1, NULL))
+                fail(EXIT_USAGE, "%s: %s must be %s, not \"%s\"", rule.origin, field->key,
+                     value_allowed(field), fact + length + 1);
+        }
+        settings_add_rule(settings, rule);
+    }
+}
+
+static void add_default_rules(Settings *settings) {
+    static const char *const HEAVY[] = {"flash_api", "cutlass"};
+    for (size_t i = 0; i < COUNT_OF(HEAVY); i++) {
+        Rule rule = {.origin = "the default rules of static mode"};
+        values_reset(RULE_TABLE, &rule);
+        rule.match = HEAVY[i];
+        rule.threads = 2;
+        settings_add_rule(settings, rule);
+    }
+}
+
+Settings settings_load(const Project *project, LoadStyle style) {
+    Settings settings = {0};
+    values_reset(SETTING_TABLE, &settings);
+    // The first rule that matches wins, so the higher layer's rules go first.
+    add_cmake_rules(&settings, project->facts);
+    const char *folder = path_find_upwards(project->source_dir, "forge.json");
+    if (folder)
+        settings_read_file(&settings, path_join(folder, "forge.json"));
+
+    Rule other_files = {.match = "*"};
+    values_reset(RULE_TABLE, &other_files);
+    apply_layer(&settings, &(Layer){project, false, style}, &other_files);
+    apply_layer(&settings, &(Layer){project, true, style}, &other_files);
+    if (settings.mode == MODE_STATIC && !settings.rules.count)
+        add_default_rules(&settings);
+    if (other_files.origin)
+        settings_add_rule(&settings, other_files);
+    return settings;
+}
+
+const char *settings_cache_dir(const Settings *settings, const Project *project) {
+    return settings->cache_dir ? settings->cache_dir : project_file(project, "cache");
+}

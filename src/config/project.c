@@ -1,0 +1,51 @@
+#include "config/project.h"
+
+#include "base/file.h"
+#include "base/path.h"
+
+static const char MANIFEST[] = "forge/project.txt";
+
+Project project_open(const char *build_dir) {
+    Project project = {.build_dir = path_absolute(build_dir, NULL)};
+    project.facts = words_split(file_text(path_join(project.build_dir, MANIFEST)), "\n");
+    project.source_dir = project_fact(&project, "source_dir");
+    if (!project.source_dir)
+        fail(EXIT_USAGE, "%s is not a build tree configured with ForgeParallel (it has no %s)",
+             build_dir, MANIFEST);
+    return project;
+}
+
+Project project_around(void) {
+    char *working = path_absolute(".", NULL);
+    const char *build_dir = path_find_upwards(working, MANIFEST);
+    return build_dir ? project_open(build_dir) : (Project){.source_dir = working};
+}
+
+Project project_choose(const char *build_dir) {
+    if (build_dir)
+        return project_open(build_dir);
+    Project project = project_around();
+    if (!project.build_dir && path_exists(path_join("build", MANIFEST)))
+        return project_open("build");
+    return project;
+}
+
+const char *project_fact(const Project *project, const char *name) {
+    for (size_t i = 0; i < project->facts.count; i++) {
+        const char *rest = text_after(project->facts.items[i], name);
+        if (rest && rest[0] == '=' && rest[1])
+            return rest + 1;
+    }
+    return NULL;
+}
+
+char *project_source_name(const Project *project, const char *path) {
+    const char *settings = project->build_dir ? NULL : path_find_upwards(project->source_dir, "forge.json");
+    return path_within(path, settings ? settings : project->source_dir);
+}
+
+char *project_file(const Project *project, const char *name) {
+    if (!project->build_dir)
+        fail(EXIT_USAGE, "no build tree here: name one, or run this inside one");
+    return text_format("%s/forge/%s", project->build_dir, name);
+}

@@ -1,0 +1,24 @@
+// A configured build tree, as the CMake module described it in forge/project.txt.
+#pragma once
+
+#include "base/text.h"
+
+typedef struct {
+    const char *build_dir; // NULL outside a build tree
+    const char *source_dir;
+    Words facts; // lines of "name=value"
+} Project;
+
+// Exits with a usage error if the folder was not configured with the module.
+Project project_open(const char *build_dir);
+// The build tree around the working folder. Without one, the working folder is the source folder.
+Project project_around(void);
+// `build_dir` if given, else the tree around the working folder, else ./build if it is one.
+Project project_choose(const char *build_dir);
+
+// The value, or NULL if it is missing or empty.
+const char *project_fact(const Project *project, const char *name);
+// The path that rules and the history know a file by: relative to the top source folder.
+char *project_source_name(const Project *project, const char *path);
+// A path under the build tree's forge folder.
+char *project_file(const Project *project, const char *name);

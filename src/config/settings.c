@@ -1,0 +1,58 @@
+#include "config/settings.h"
+
+#include <stddef.h>
+
+#define IN_SETTINGS(field) offsetof(Settings, field)
+
+static const Setting SETTING_ROWS[] = {
+    {"parallel.mode", KIND_CHOICE, IN_SETTINGS(mode), "dynamic", "FORGE_MODE", "dynamic, static",
+     "Whether a launcher schedules the build, or pools and flags are fixed at configure time."},
+    {"parallel.threads", KIND_COUNT, IN_SETTINGS(threads), NULL, "FORGE_THREADS", NULL,
+     "The thread budget, outright. Unset: computed from the CPUs available."},
+    {"parallel.percentage", KIND_NUMBER, IN_SETTINGS(percentage), "1", NULL, NULL,
+     "The share of the available CPUs to use, from 0 to 1."},
+    {"parallel.min_threads", KIND_COUNT, IN_SETTINGS(min_threads), "1", NULL, NULL,
+     "The least thread budget, if that many CPUs are available."},
+    {"parallel.max_threads", KIND_COUNT, IN_SETTINGS(max_threads), NULL, NULL, NULL,
+     "The thread budget, if that many CPUs are available. Replaces the percentage."},
+    {"parallel.memory", KIND_SIZE, IN_SETTINGS(memory), NULL, "FORGE_MEMORY", NULL,
+     "The memory budget. Unset: 90% of what is free, read throughout the build."},
+    {"parallel.rules", KIND_RULES, IN_SETTINGS(rules), NULL, NULL, NULL,
+     "Settings for single files. The first rule that matches wins."},
+    {"cache.enabled", KIND_SWITCH, IN_SETTINGS(cache_enabled), "true", "FORGE_CACHE", NULL,
+     "Whether unchanged code is reused."},
+    {"cache.dir", KIND_PATH, IN_SETTINGS(cache_dir), NULL, "FORGE_CACHE_DIR", NULL,
+     "The folder of the cache and the history. Unset: forge/cache in the build tree."},
+    {"cache.max_size", KIND_SIZE, IN_SETTINGS(cache_max_size), "5G", NULL, NULL,
+     "The size past which the least recently used entries are removed."},
+    {"cache.always", KIND_SWITCH, IN_SETTINGS(cache_always), "false", "FORGE_CACHE_ALWAYS", NULL,
+     "Whether to look for reuse even where compiling is cheaper than looking."},
+    {NULL, KIND_TEXT, IN_SETTINGS(stage_launcher), NULL, "FORGE_STAGE_LAUNCHER", NULL,
+     "A command put in front of cicc and ptxas."},
+};
+
+static const Setting RULE_ROWS[] = {
+    {"match", KIND_TEXT, offsetof(Rule, match), NULL, NULL, NULL,
+     "A glob or a substring of the file's path."},
+    {"threads", KIND_COUNT, offsetof(Rule, threads), NULL, NULL, NULL,
+     "The file's nvcc --threads. 0 means no flag."},
+    {"memory", KIND_SIZE, offsetof(Rule, memory), NULL, NULL, NULL,
+     "The memory to set aside for each compiler stage of the file."},
+};
+
+_Static_assert(COUNT_OF(SETTING_ROWS) <= MOST_SETTINGS, "every row needs an origin");
+
+const SettingTable SETTING_TABLE = {SETTING_ROWS, COUNT_OF(SETTING_ROWS)};
+const SettingTable RULE_TABLE = {RULE_ROWS, COUNT_OF(RULE_ROWS)};
+
+const Setting *setting_find(SettingTable table, const char *key) {
+    for (size_t i = 0; i < table.count; i++)
+        if (text_equal(table.rows[i].key, key))
+            return &table.rows[i];
+    return NULL;
+}
+
+const char *settings_origin(const Settings *settings, const char *key) {
+    const char *origin = settings->origins[setting_find(SETTING_TABLE, key) - SETTING_ROWS];
+    return origin ? origin : "default";
+}

@@ -1,0 +1,164 @@
+// Records are lines of JSON, appended to one of 256 files; the last whole line of an object wins.
+#include "history/history.h"
+
+#include "base/file.h"
+#include "base/hash.h"
+#include "base/units.h"
+
+enum { HISTORY_FORMAT = 1, SHARDS = 256, SHARD_LIMIT = 384 << 10 };
+
+static char *shard_path(const char *cache_dir, unsigned shard) {
+    return text_format("%s/history/%02x.jsonl", cache_dir, shard);
+}
+
+static char *shard_of(HistoryKey key) {
+    Hash hash = {0};
+    hash_text(&hash, "source", key.source);
+    return shard_path(key.cache_dir, (unsigned)(hash.low % SHARDS));
+}
+
+static json_t *identity_of(HistoryKey key) {
+    return json_pack("{si so so}", "version", HISTORY_FORMAT, "source", json_text(key.source),
+                     "object", json_text(key.object));
+}
+
+static void read_stages(const json_t *record, const char *flags, History *history) {
+    const json_t *stages = json_object_get(record, "stages");
+    bool same_flags = text_equal(json_text_at(record, "flags"), flags);
+    for (size_t i = 0; i < json_array_size(stages); i++) {
+        const char *name, *arch;
+        double seconds, mebibytes;
+        int current;
+        if (json_unpack(json_array_get(stages, i), "[ssFFb]", &name, &arch, &seconds, &mebibytes,
+                        &current) != 0 ||
+            stage_named(name) == STAGE_KINDS || seconds < 0 || mebibytes < 0 || mebibytes > 1e9)
+            continue;
+        Estimate estimate = {stage_named(name), "", seconds, (uint64_t)mebibytes * MIB,
+                             current && same_flags};
+        TEXT_STORE(estimate.arch, arch);
+        history_update(history, estimate);
+    }
+}
+
+void history_load(HistoryKey key, History *history) {
+    history->count = 0;
+    ArenaMark mark = arena_mark();
+    Bytes identity = json_line(identity_of(key));
+    identity.data[identity.size - 1] = ',';
+    Words lines = {0};
+    for (const char *at = file_text(shard_of(key)); (at = strstr(at, identity.data)); at++)
+        words_add(&lines, at);
+    json_t *record = NULL;
+    for (size_t i = lines.count; i-- > 0 && !record;)
+        record = json_loadb(lines.items[i], strcspn(lines.items[i], "\n"), 0, NULL);
+    read_stages(record, key.flags, history);
+    arena_release(mark);
+}
+
+// The last whole record of each object, newest first.
+static Words live_lines(const char *path) {
+    Words lines = words_split(file_text(path), "\n"), live = {0};
+    json_t *seen = json_object();
+    for (size_t i = lines.count; i-- > 0;) {
+        const char *line = lines.items[i], *identity_end = strstr(line, ",\"flags\":");
+        if (!identity_end || !text_ends(line, "]}"))
+            continue;
+        const char *identity = text_copy(line, (size_t)(identity_end - line));
+        if (!json_object_get(seen, identity))
+            words_add(&live, line);
+        json_object_set_new_nocheck(seen, identity, json_true());
+    }
+    return live;
+}
+
+// A record appended meanwhile is lost, which costs one estimate and needs no lock.
+static void compact(const char *path) {
+    Words live = live_lines(path);
+    size_t kept = 0;
+    for (size_t size = 0; kept < live.count && size < SHARD_LIMIT * 2 / 3; kept++)
+        size += strlen(live.items[kept]) + 1;
+    Bytes text = {0};
+    while (kept--)
+        bytes_format(&text, "\n%s", live.items[kept]);
+    file_write(path, text);
+}
+
+void history_save(HistoryKey key, const History *history) {
+    json_t *record = identity_of(key), *stages = json_array();
+    for (const Estimate *stage = history->stages; stage < history->stages + history->count; stage++)
+        json_array_append_new(stages, json_pack("[sofIb]", stage_name(stage->kind), json_text(stage->arch),
+                                                round_to_milliseconds(stage->seconds),
+                                                (json_int_t)((stage->peak + MIB - 1) / MIB),
+                                                stage->is_current));
+    json_object_set_new(record, "flags", json_string(key.flags));
+    json_object_set_new(record, "stages", stages);
+    // The newline goes first, to end a line that a kill cut short.
+    const char *path = shard_of(key);
+    file_append(path, bytes_view(text_format("\n%s", json_line(record).data)));
+    if (file_size(path) > SHARD_LIMIT)
+        compact(path);
+}
+
+void history_update(History *history, Estimate estimate) {
+    int index = 0;
+    while (index < history->count && (history->stages[index].kind != estimate.kind ||
+                                      !text_equal(history->stages[index].arch, estimate.arch)))
+        index++;
+    if (index == MOST_ESTIMATES)
+        return;
+    history->stages[index] = estimate;
+    history->count = MAX(history->count, index + 1);
+}
+
+Estimate history_estimate(const History *history, StageKind kind, const char *arch) {
+    Estimate largest = {.kind = kind};
+    for (const Estimate *stage = history->stages; stage < history->stages + history->count; stage++) {
+        if (stage->kind != kind)
+            continue;
+        if (text_equal(stage->arch, arch))
+            return *stage;
+        largest.seconds = MAX(largest.seconds, stage->seconds);
+        largest.peak = MAX(largest.peak, stage->peak);
+    }
+    return largest;
+}
+
+double history_chain(const History *history, StageKind from, const char *arch) {
+    double seconds = 0;
+    for (StageKind kind = from; kind < STAGE_KINDS; kind++)
+        seconds += history_estimate(history, kind, arch).seconds;
+    return seconds;
+}
+
+double history_work(const History *history) {
+    double seconds = 0;
+    for (int i = 0; i < history->count; i++)
+        seconds += history->stages[i].seconds;
+    return seconds;
+}
+
+uint64_t history_peak(const History *history) {
+    uint64_t peak = 0;
+    for (int i = 0; i < history->count; i++)
+        peak = MAX(peak, history->stages[i].peak);
+    return peak;
+}
+
+json_t *history_peaks_by_source(const char *cache_dir) {
+    json_t *peaks = json_object();
+    for (unsigned shard = 0; shard < SHARDS; shard++) {
+        Words lines = live_lines(shard_path(cache_dir, shard));
+        for (size_t i = 0; i < lines.count; i++) {
+            ArenaMark mark = arena_mark();
+            json_t *record = json_loads(lines.items[i], 0, NULL);
+            History history = {0};
+            char source[PATH_MAX];
+            read_stages(record, NULL, &history);
+            TEXT_STORE(source, json_text_at(record, "source"));
+            arena_release(mark);
+            double peak = MAX((double)history_peak(&history), json_number_at(peaks, source));
+            json_object_set_new(peaks, source, json_real(peak));
+        }
+    }
+    return peaks;
+}

@@ -1,0 +1,62 @@
+#include "history/timeline.h"
+
+#include "base/file.h"
+#include "host/process.h"
+
+#include <inttypes.h>
+
+enum { TIMELINE_FORMAT = 1, TIMELINE_LIMIT = 64 << 20 };
+
+static const char CURRENT[] = "timeline.jsonl", PREVIOUS[] = "timeline.old.jsonl";
+
+void timeline_append(const Project *project, json_t *record) {
+    ProcessId tool = process_build_tool();
+    json_t *line = json_pack("{si ss}", "version", TIMELINE_FORMAT, "build",
+                             text_format("%d-%" PRIu64, tool.pid, tool.start_time));
+    json_object_update(line, record);
+    const char *path = project_file(project, CURRENT);
+    file_append(path, bytes_view(text_format("\n%s", json_line(line).data)));
+    if (file_size(path) > TIMELINE_LIMIT)
+        rename(path, project_file(project, PREVIOUS));
+}
+
+static Words read_lines(const Project *project) {
+    Words lines = words_split(file_text(project_file(project, PREVIOUS)), "\n");
+    words_add_all(&lines, words_split(file_text(project_file(project, CURRENT)), "\n").items);
+    return lines;
+}
+
+static json_t *parse_line(const char *line) {
+    json_t *record = json_loads(line, 0, NULL);
+    return json_number_at(record, "version") == TIMELINE_FORMAT ? record : NULL;
+}
+
+static json_t *last_with(Words lines, const char *text) {
+    json_t *record = NULL;
+    for (size_t i = lines.count; i-- > 0 && !record;)
+        if (strstr(lines.items[i], text))
+            record = parse_line(lines.items[i]);
+    return record;
+}
+
+static const char *member_text(const char *key, const char *value) {
+    return text_format("\"%s\":%s", key, json_line(json_text(value)).data);
+}
+
+json_t *timeline_last_build(const Project *project, double since) {
+    Words lines = read_lines(project);
+    const char *build = member_text("build", json_text_at(last_with(lines, ""), "build"));
+    json_t *records = json_array();
+    for (size_t i = 0; i < lines.count; i++) {
+        json_t *record = memmem(lines.items[i], strnlen(lines.items[i], 80), build, strlen(build))
+                             ? parse_line(lines.items[i])
+                             : NULL;
+        if (record && json_number_at(record, "start") >= since)
+            json_array_append_new(records, record);
+    }
+    return records;
+}
+
+json_t *timeline_last_of(const Project *project, const char *source) {
+    return last_with(read_lines(project), member_text("source", source));
+}

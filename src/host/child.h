@@ -1,0 +1,51 @@
+// Runs one command and holds its output back, so that it can be repeated, cached or dropped.
+#pragma once
+
+#include "base/text.h"
+
+#include <stdint.h>
+#include <sys/types.h>
+
+typedef enum {
+    OUTPUT_SEPARATE,
+    OUTPUT_MERGED,   // both streams, in order, in `err`
+    OUTPUT_TERMINAL, // as OUTPUT_SEPARATE, but stderr is a terminal, so compilers use colour
+    OUTPUT_PIPED,    // as OUTPUT_MERGED, but it arrives while the child runs
+    OUTPUT_INHERITED // not held back
+} OutputStyle;
+
+typedef struct {
+    Words words;
+    const char *program; // if not words[0]
+    const char *folder;  // if not the working folder
+    OutputStyle output;
+    bool may_start_daemon; // what outlives it is then left alone
+} Command;
+
+typedef struct {
+    int status; // as from wait()
+    Bytes out, err;
+    double cpu_seconds;
+    uint64_t peak; // bytes
+} Outcome;
+
+typedef struct {
+    pid_t pid; // 0 once it has ended
+    int out, err;
+    Command command;
+    Outcome outcome;
+} Child;
+
+// A command that cannot be started ends at once with status 127 and a message, as in a shell.
+Child child_start(Command command);
+// True once it has ended. Returns early on any event. An interruption is passed on to it.
+bool child_wait(Child *child, double seconds);
+// Ends it and all that it started: by this signal, and by force if that takes too long.
+void child_stop(Child *child, int signal_number);
+Outcome child_run(Command command);
+
+// The style that looks to a child like this process's own streams.
+OutputStyle output_style_of_this_process(void);
+void outcome_print(const Outcome *outcome);
+// Replaces this process.
+_Noreturn void exec_untouched(Words words);

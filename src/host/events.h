@@ -1,0 +1,25 @@
+// The one place where a process of ours sleeps. Signals are held back and read here, so that
+// there is always time to clean up.
+#pragma once
+
+#include <signal.h>
+#include <stdbool.h>
+
+// Starts holding back signals. Harmless to repeat.
+void events_start(void);
+
+// Returns on a timeout (never, if negative), a wake-up, a child's exit, an interruption, or
+// input on `descriptor` (-1 for none).
+void events_wait(double seconds, int descriptor);
+
+// False if there is no such process.
+bool events_wake(pid_t pid);
+
+// The signal that asked this process to end, or 0.
+int events_interruption(void);
+
+// The signal mask that children should start with.
+const sigset_t *events_original_mask(void);
+
+// Ends this process the way that a wait status describes, or by the interruption if there was one.
+_Noreturn void events_exit_like(int wait_status);

@@ -1,0 +1,23 @@
+// What the machine offers this process. `root` goes before /proc and /sys; it is "" outside tests.
+#pragma once
+
+#include <stdint.h>
+
+typedef struct {
+    long count;
+    const char *origin;
+} HostCpus;
+
+typedef struct {
+    uint64_t bytes;
+    const char *origin;
+} HostMemory;
+
+// The least of `affinity` and every cgroup quota up the tree, rounded up.
+HostCpus host_cpus_under(const char *root, long affinity);
+// The least of MemAvailable and the room under every cgroup limit. File cache counts as free.
+HostMemory host_free_memory_under(const char *root);
+
+// The same for this machine, or for the copy of /proc and /sys under FORGE_HOST_ROOT.
+HostCpus host_cpus(void);
+HostMemory host_free_memory(void);

@@ -1,0 +1,18 @@
+// ccache goes first and sees the command unchanged, so its hits neither change nor wait for a
+// slot. It calls us back, as its prefix command, for each compiler that it really runs.
+#pragma once
+
+#include "base/text.h"
+
+typedef struct {
+    const char *build_dir;
+    const char *source; // NULL for a link
+    const char *object;
+} LaunchRequest;
+
+// `compiler` is the index of the compiler in `command`, or the word count if it is not there.
+// Returns only if ccache is not in front of it.
+void ccache_run_if_in_front(const LaunchRequest *request, Words command, size_t compiler);
+
+// True if this process is that call back. `command` starts with the user's own prefix, if any.
+bool ccache_resume(char **arguments, LaunchRequest *request, Words *command);

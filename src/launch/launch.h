@@ -1,0 +1,10 @@
+// The launcher that CMake puts in front of every compile and link.
+#pragma once
+
+// BUILD_DIR SOURCE OBJECT COMMAND...
+_Noreturn void launch_compile(char **arguments);
+// BUILD_DIR OUTPUT COMMAND...
+_Noreturn void launch_link(char **arguments);
+
+// Returns only if this process was not started by ccache, on a miss.
+void launch_if_behind_ccache(char **arguments);

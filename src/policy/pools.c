@@ -1,0 +1,35 @@
+#include "policy/pools.h"
+
+#include "base/units.h"
+
+static long jobs_that_fit(uint64_t memory, HeavyLoad heavy, long most) {
+    return heavy.memory ? MAX(1, MIN(most, (long)(memory / heavy.memory))) : MAX(1, most);
+}
+
+long launcher_window(long threads) {
+    // Ninja holds a descriptor for each job, and 1,024 is the usual limit.
+    return MAX(512, 3 * threads);
+}
+
+Pools pools_for_dynamic_mode(long threads, uint64_t memory, HeavyLoad heavy) {
+    // One more than fits, so that the next is preprocessed by the time there is room.
+    long heavy_jobs = jobs_that_fit(memory, heavy, threads) + 1;
+    return (Pools){.compile = launcher_window(threads), .heavy = heavy_jobs, .link = threads};
+}
+
+Pools pools_for_static_mode(long threads, uint64_t memory, HeavyLoad heavy) {
+    long each = MAX(1, MIN(heavy.threads, threads));
+    Pools pools = {threads, jobs_that_fit(memory, heavy, threads / each), MAX(1, threads / 4), false};
+    if (!heavy.beside_light_jobs)
+        return pools;
+    pools.all_heavy = each == threads;
+    if (!pools.all_heavy) {
+        pools.heavy = jobs_that_fit(memory, heavy, threads / 2 / each);
+        pools.compile = threads - pools.heavy * each;
+    }
+    return pools;
+}
+
+uint64_t memory_budget_from_free(uint64_t free_bytes) {
+    return MAX(free_bytes - free_bytes / 10, 1);
+}

@@ -1,0 +1,18 @@
+// Live progress of a build: a few lines redrawn on a terminal, and plain lines elsewhere.
+#pragma once
+
+#include "base/hash.h"
+
+typedef struct {
+    Hash tree;
+    long threads;
+    bool on_terminal;
+    long finished, total; // as the build tool counts; 0 if it does not say
+    double started, drawn;
+    int lines_drawn;
+} Progress;
+
+// Passes on one line of the build tool's output, less what the display replaces.
+void progress_take_line(Progress *progress, const char *line);
+void progress_update(Progress *progress);
+void progress_erase(Progress *progress);

@@ -1,0 +1,93 @@
+#include "report/totals.h"
+
+#include "base/units.h"
+#include "sched/stage.h"
+
+double run_seconds(const json_t *run) {
+    return json_number_at(run, "end") - json_number_at(run, "start");
+}
+
+// An architecture's own stages follow one another; all else is shared by every architecture.
+static json_t *chain_through(const json_t *runs, const char *arch, double *seconds) {
+    json_t *chain = json_array();
+    *seconds = 0;
+    for (StageKind kind = 0; kind < STAGE_KINDS; kind++) {
+        json_t *longest = NULL;
+        for (size_t i = 0; i < json_array_size(runs); i++) {
+            json_t *run = json_array_get(runs, i);
+            const char *own = json_text_at(run, "arch");
+            if (text_equal(json_text_at(run, "stage"), stage_name(kind)) &&
+                text_equal(json_text_at(run, "result"), "done") && (!*own || text_equal(own, arch)) &&
+                (!longest || run_seconds(run) > run_seconds(longest)))
+                longest = run;
+        }
+        if (longest) {
+            json_array_append(chain, longest);
+            *seconds += run_seconds(longest);
+        }
+    }
+    return chain;
+}
+
+json_t *chain_of(const json_t *record, double *seconds) {
+    const json_t *runs = json_object_get(record, "runs");
+    json_t *longest = chain_through(runs, "", seconds);
+    Words tried = WORDS("");
+    for (size_t i = 0; i < json_array_size(runs); i++) {
+        const char *arch = json_text_at(json_array_get(runs, i), "arch");
+        if (words_have(tried, arch))
+            continue;
+        words_add(&tried, arch);
+        double length;
+        json_t *chain = chain_through(runs, arch, &length);
+        if (length > *seconds) {
+            longest = chain;
+            *seconds = length;
+        }
+    }
+    return longest;
+}
+
+static void add_run(Totals *totals, const json_t *run) {
+    const char *result = json_text_at(run, "result");
+    bool for_memory = text_equal(json_text_at(run, "waited_for"), "memory");
+    *(for_memory ? &totals->memory_wait_seconds : &totals->slot_wait_seconds) +=
+        json_number_at(run, "start") - json_number_at(run, "queued");
+    totals->restarts += text_equal(result, "restarted");
+    totals->kills += text_equal(result, "killed");
+    totals->cpu_seconds += json_number_at(run, "cpu");
+    totals->largest_peak = MAX(totals->largest_peak, (uint64_t)json_number_at(run, "peak"));
+    totals->memory_budget = MAX(totals->memory_budget, (uint64_t)json_number_at(run, "memory_budget"));
+}
+
+static void add_record(Totals *totals, const json_t *record) {
+    const json_t *runs = json_object_get(record, "runs"), *reuses = json_object_get(record, "reuse");
+    double start = json_number_at(record, "start"), chain;
+    totals->start = totals->files++ ? MIN(totals->start, start) : start;
+    totals->end = MAX(totals->end, json_number_at(record, "end"));
+    totals->failures += !json_is_true(json_object_get(record, "succeeded"));
+    totals->threads = MAX(totals->threads, (long)json_number_at(record, "threads"));
+    for (size_t i = 0; i < json_array_size(runs); i++)
+        add_run(totals, json_array_get(runs, i));
+    for (size_t i = 0; i < json_array_size(reuses); i++) {
+        const json_t *reuse = json_array_get(reuses, i);
+        ++*(json_is_true(json_object_get(reuse, "hit")) ? &totals->hits : &totals->misses);
+        totals->saved_seconds += json_number_at(reuse, "saved");
+    }
+    chain_of(record, &chain);
+    if (chain > totals->longest_chain || !totals->critical_file) {
+        totals->longest_chain = chain;
+        totals->critical_file = record;
+    }
+}
+
+Totals totals_of(const json_t *records) {
+    Totals totals = {.threads = 1};
+    for (size_t i = 0; i < json_array_size(records); i++)
+        add_record(&totals, json_array_get(records, i));
+    return totals;
+}
+
+double totals_floor(const Totals *totals) {
+    return MAX(totals->cpu_seconds / (double)totals->threads, totals->longest_chain);
+}

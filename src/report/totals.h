@@ -1,0 +1,24 @@
+// The sums over one build's timeline.
+#pragma once
+
+#include "base/json.h"
+
+#include <stdint.h>
+
+typedef struct {
+    size_t files, failures, restarts, kills, hits, misses;
+    long threads;
+    double start, end;
+    double cpu_seconds, saved_seconds;
+    double slot_wait_seconds, memory_wait_seconds;
+    double longest_chain; // seconds
+    const json_t *critical_file;
+    uint64_t largest_peak, memory_budget;
+} Totals;
+
+Totals totals_of(const json_t *records);
+// No build can be faster: the larger of CPU time over threads, and the longest chain.
+double totals_floor(const Totals *totals);
+// The runs on one file's longest chain of stages, in order.
+json_t *chain_of(const json_t *record, double *seconds);
+double run_seconds(const json_t *run);

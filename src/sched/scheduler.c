@@ -1,0 +1,268 @@
+#include "sched/scheduler.h"
+
+#include "base/units.h"
+
+#include <float.h>
+#include <stdlib.h>
+#include <string.h>
+
+// Memory of the processes around the compilers: a launcher and its shell, and nvcc itself.
+static const int64_t TICKET_OVERHEAD = MIB, DRIVER_OVERHEAD = 8 * MIB;
+static const uint64_t MOST_GROWTH_ALLOWANCE = 384 * MIB;
+
+enum { ALL = MOST_BUILDS, NONE = -1 };
+
+typedef struct {
+    long threads, slots;
+    int64_t memory, charged, resident;
+    int stages;         // that are running
+    int parked_drivers; // whose stages are all waiting
+} Tally;
+
+// Memory set aside for the best ticket that does not fit yet (EASY backfilling).
+typedef struct {
+    int ticket;
+    int scope;     // the build whose limit is in the way, or ALL
+    double ready;  // when enough should have ended
+    int64_t spare; // what will be left over then
+} Reservation;
+
+typedef struct {
+    Board *board;
+    double now;
+    Tally tallies[MOST_BUILDS + 1];
+    uint16_t running_stages[MOST_TICKETS], waiting_stages[MOST_TICKETS]; // by driver
+    Reservation reservation;
+} Pass;
+
+uint64_t scheduler_usable(uint64_t memory) {
+    return memory - memory / 16;
+}
+
+uint64_t scheduler_reserve_after_eviction(uint64_t peak) {
+    return peak + peak / 2;
+}
+
+uint64_t scheduler_charge(const Ticket *ticket) {
+    if (ticket->is_measured && ticket->resident <= ticket->reserved)
+        return ticket->reserved;
+    uint64_t allowance = MIN(ticket->resident / 4, MOST_GROWTH_ALLOWANCE);
+    return MAX(ticket->reserved, ticket->resident + allowance);
+}
+
+static bool is_running_stage(const Ticket *ticket) {
+    return !ticket->is_driver && ticket->state >= TICKET_RUNNING;
+}
+
+static void count_ticket(const Pass *pass, int index, Tally *tally) {
+    const Ticket *ticket = &pass->board->tickets[index];
+    const Limits *limits = &pass->board->builds[ticket->build];
+    tally->threads = MAX(tally->threads, limits->threads);
+    tally->memory = MAX(tally->memory, (int64_t)scheduler_usable(limits->memory));
+    int64_t overhead = TICKET_OVERHEAD;
+    if (is_running_stage(ticket)) {
+        tally->stages++;
+        tally->slots += ticket->is_paused ? 0 : ticket->slots;
+        tally->charged += (int64_t)scheduler_charge(ticket);
+        tally->resident += ticket->state == TICKET_RUNNING ? (int64_t)ticket->resident : 0;
+    } else if (ticket->state == TICKET_RUNNING) {
+        overhead += DRIVER_OVERHEAD;
+        if (!pass->running_stages[index] && pass->waiting_stages[index])
+            tally->parked_drivers++;
+        else if (!pass->running_stages[index] && !ticket->is_paused)
+            tally->slots++;
+    }
+    tally->charged += overhead;
+    tally->resident += overhead;
+}
+
+static void count_all(Pass *pass) {
+    const Board *board = pass->board;
+    size_t counters = (size_t)board->ticket_count * sizeof(uint16_t);
+    memset(pass->tallies, 0, sizeof pass->tallies);
+    memset(pass->running_stages, 0, counters);
+    memset(pass->waiting_stages, 0, counters);
+    for (const Ticket *ticket = board->tickets; ticket < board->tickets + board->ticket_count;
+         ticket++) {
+        if (ticket->state == TICKET_FREE || ticket->driver == NO_DRIVER)
+            continue;
+        (is_running_stage(ticket) ? pass->running_stages : pass->waiting_stages)[ticket->driver]++;
+    }
+    for (int i = 0; i < board->ticket_count; i++) {
+        if (board->tickets[i].state == TICKET_FREE)
+            continue;
+        count_ticket(pass, i, &pass->tallies[board->tickets[i].build]);
+        count_ticket(pass, i, &pass->tallies[ALL]);
+    }
+}
+
+static bool in_scope(const Ticket *ticket, int scope) {
+    return scope == ALL || ticket->build == scope;
+}
+
+// The youngest stage, as it loses least. The last one is spared, so the build always advances.
+static int choose_victim(const Board *board, int scope) {
+    int youngest = NONE, running = 0;
+    for (int i = 0; i < board->ticket_count; i++) {
+        const Ticket *ticket = &board->tickets[i];
+        if (ticket->is_driver || ticket->state != TICKET_RUNNING || !in_scope(ticket, scope))
+            continue;
+        running++;
+        if (ticket->is_restartable && !ticket->is_paused &&
+            (youngest == NONE || ticket->started >= board->tickets[youngest].started))
+            youngest = i;
+    }
+    return running > 1 ? youngest : NONE;
+}
+
+static int next_eviction(const Pass *pass) {
+    int victim = NONE;
+    for (int scope = 0; scope <= ALL && victim == NONE; scope++)
+        if (pass->tallies[scope].resident > pass->tallies[scope].memory)
+            victim = choose_victim(pass->board, scope);
+    return victim;
+}
+
+static int64_t memory_needed(const Pass *pass, const Ticket *ticket) {
+    // A driver may start ahead of room for its stages, until too many are parked that way.
+    const Tally *own = &pass->tallies[ticket->build];
+    if (ticket->is_driver && own->parked_drivers < own->threads)
+        return DRIVER_OVERHEAD;
+    return (int64_t)ticket->reserved;
+}
+
+// Whatever needs more than the budget runs alone.
+static bool memory_fits(const Tally *tally, int64_t needed) {
+    return tally->charged + needed <= tally->memory || tally->stages == 0;
+}
+
+static bool slots_fit(const Tally *tally, const Ticket *ticket) {
+    return tally->slots + ticket->slots <= tally->threads || tally->slots == 0;
+}
+
+static bool ends_in_time(const Pass *pass, const Ticket *ticket) {
+    return !ticket->is_driver && ticket->duration > 0 && pass->reservation.ready < DBL_MAX &&
+           pass->now + ticket->duration <= pass->reservation.ready;
+}
+
+static bool respects_reservation(const Pass *pass, const Ticket *ticket) {
+    const Reservation *held = &pass->reservation;
+    return !in_scope(ticket, held->scope) || ends_in_time(pass, ticket) ||
+           memory_needed(pass, ticket) <= held->spare;
+}
+
+// The scope whose memory is in the way, or NONE.
+static int memory_obstacle(const Pass *pass, const Ticket *ticket) {
+    int64_t needed = memory_needed(pass, ticket);
+    if (!memory_fits(&pass->tallies[ALL], needed))
+        return ALL;
+    return memory_fits(&pass->tallies[ticket->build], needed) ? NONE : ticket->build;
+}
+
+// Time, scaled up for a file that takes more than one thread's share of the memory.
+static double weight(const Pass *pass, const Ticket *ticket) {
+    const Limits *limits = &pass->board->builds[ticket->build];
+    uint64_t size = ticket->reserved;
+    if (ticket->driver != NO_DRIVER)
+        size = MAX(size, pass->board->tickets[ticket->driver].reserved);
+    double shares = (double)size * (double)limits->threads / (double)limits->memory;
+    return ticket->urgency * MAX(1, shares);
+}
+
+static bool goes_before(const Pass *pass, const Ticket *ticket, const Ticket *other) {
+    long slots = pass->tallies[ticket->build].slots, other_slots = pass->tallies[other->build].slots;
+    if (slots != other_slots)
+        return slots < other_slots; // builds share the machine evenly
+    double own_weight = weight(pass, ticket), other_weight = weight(pass, other);
+    return own_weight != other_weight ? own_weight > other_weight : ticket->arrival < other->arrival;
+}
+
+static int best_candidate(const Pass *pass) {
+    Board *board = pass->board;
+    int best = NONE;
+    for (int i = 0; i < board->ticket_count; i++) {
+        Ticket *ticket = &board->tickets[i];
+        const Tally *own = &pass->tallies[ticket->build];
+        if (ticket->state != TICKET_WAITING || own->slots >= own->threads ||
+            pass->now < board->builds[ticket->build].gathering_until)
+            continue;
+        if (pass->reservation.ticket != NONE &&
+            (memory_obstacle(pass, ticket) != NONE || !respects_reservation(pass, ticket))) {
+            ticket->lacked_memory = true;
+            continue;
+        }
+        if (best == NONE || goes_before(pass, ticket, &board->tickets[best]))
+            best = i;
+    }
+    return best;
+}
+
+typedef struct {
+    double end, started;
+    int64_t charge;
+} Release;
+
+static int by_end(const void *left, const void *right) {
+    const Release *a = left, *b = right;
+    return a->end != b->end ? (a->end > b->end) - (a->end < b->end)
+                            : (a->started > b->started) - (a->started < b->started);
+}
+
+static Reservation reserve(const Pass *pass, int index, int scope) {
+    static Release releases[MOST_TICKETS];
+    size_t count = 0;
+    for (int i = 0; i < pass->board->ticket_count; i++) {
+        const Ticket *ticket = &pass->board->tickets[i];
+        double end = ticket->duration > 0 ? ticket->started + ticket->duration : DBL_MAX;
+        if (is_running_stage(ticket) && in_scope(ticket, scope))
+            releases[count++] = (Release){end, ticket->started, (int64_t)scheduler_charge(ticket)};
+    }
+    qsort(releases, count, sizeof *releases, by_end);
+    const Tally *tally = &pass->tallies[scope];
+    int64_t needed = memory_needed(pass, &pass->board->tickets[index]);
+    Reservation held = {index, scope, pass->now, tally->memory - tally->charged - needed};
+    for (size_t i = 0; i < count && held.spare < 0; i++) {
+        held.spare += releases[i].charge;
+        held.ready = releases[i].end;
+    }
+    return held;
+}
+
+// The next ticket to start, or NONE.
+static int next_admission(Pass *pass) {
+    pass->reservation.ticket = NONE;
+    if (pass->tallies[ALL].slots >= pass->tallies[ALL].threads)
+        return NONE;
+    int best = best_candidate(pass);
+    int scope = best == NONE ? NONE : memory_obstacle(pass, &pass->board->tickets[best]);
+    if (scope != NONE) {
+        pass->reservation = reserve(pass, best, scope);
+        best = best_candidate(pass);
+    }
+    if (best == NONE)
+        return NONE;
+    // One that needs several slots is not overtaken, or it would never see them free together.
+    const Ticket *ticket = &pass->board->tickets[best];
+    bool fits = slots_fit(&pass->tallies[ALL], ticket) &&
+                slots_fit(&pass->tallies[ticket->build], ticket);
+    return fits ? best : NONE;
+}
+
+void scheduler_run(Board *board, double now, SchedulerListener *listener, void *context) {
+    static Pass pass;
+    pass.board = board;
+    pass.now = now;
+    for (;;) {
+        count_all(&pass);
+        int index = next_eviction(&pass);
+        if (index != NONE) {
+            board->tickets[index].state = TICKET_EVICTED;
+        } else if ((index = next_admission(&pass)) != NONE) {
+            board->tickets[index].state = TICKET_RUNNING;
+            board->tickets[index].started = now;
+        } else {
+            return;
+        }
+        listener(index, context);
+    }
+}

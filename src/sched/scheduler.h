@@ -1,0 +1,57 @@
+// Decides what runs next. Pure: it sees only the board and the time it is given.
+//
+// A stage is one compiler process. A driver is an nvcc call, whose stages have tickets of their
+// own. A driver holds one slot while none of its stages is running or waiting, which covers
+// nvcc's own work and any tool without a stand-in, and keeps the file's place between stages.
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum { MOST_BUILDS = 64, MOST_TICKETS = 8192, NO_DRIVER = -1 };
+
+// An evicted stage still holds its slot and memory, until its owner has stopped it.
+typedef enum { TICKET_FREE, TICKET_WAITING, TICKET_RUNNING, TICKET_EVICTED } TicketState;
+
+typedef struct {
+    TicketState state;
+    int build, driver;
+    int slots;
+    bool is_driver;
+    bool is_measured;    // `reserved` is known, not guessed
+    bool is_restartable; // it may be evicted
+    bool is_paused;      // stopped by job control: it holds memory, but no slot
+    bool lacked_memory;  // set when it was passed over for memory alone
+    uint64_t arrival;    // of its file, to break ties
+    uint64_t reserved;   // bytes; for a driver, what its largest stage will need
+    uint64_t resident;
+    double urgency;  // seconds on its file's longest remaining chain of stages
+    double duration; // expected seconds, or 0 if unknown
+    double started;
+} Ticket;
+
+typedef struct {
+    long threads;
+    uint64_t memory;
+    double gathering_until; // nothing starts before this time, so that the longest can go first
+} Limits;
+
+// Each build stays within its own limits, and all of them together within the largest.
+typedef struct {
+    Limits builds[MOST_BUILDS];
+    int ticket_count; // tickets from here on are free
+    Ticket tickets[MOST_TICKETS];
+} Board;
+
+// Told of each ticket that became RUNNING or EVICTED.
+typedef void SchedulerListener(int ticket, void *context);
+
+void scheduler_run(Board *board, double now, SchedulerListener *listener, void *context);
+
+// What a running stage is assumed to need.
+uint64_t scheduler_charge(const Ticket *ticket);
+// The part of a memory budget that is handed out. The rest absorbs growth between samples.
+uint64_t scheduler_usable(uint64_t memory);
+// What to reserve for a stage that was evicted at this size.
+uint64_t scheduler_reserve_after_eviction(uint64_t peak);

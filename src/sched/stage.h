@@ -1,0 +1,22 @@
+// The kinds of work that take a ticket.
+#pragma once
+
+// In the order of one file's chain. COMPILE is a whole compiler call that is not split up.
+typedef enum {
+    STAGE_PREPROCESS,
+    STAGE_CUDAFE,
+    STAGE_KEY,
+    STAGE_CICC,
+    STAGE_PTXAS,
+    STAGE_FATBINARY,
+    STAGE_HOST,
+    STAGE_COMPILE,
+    STAGE_LINK,
+    STAGE_KINDS
+} StageKind;
+
+enum { ARCH_BYTES = 16 };
+
+const char *stage_name(StageKind kind);
+// STAGE_KINDS if there is none of that name.
+StageKind stage_named(const char *name);
