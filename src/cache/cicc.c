@@ -62,9 +62,8 @@ static void compute_keys(Attempt *attempt) {
 
 static bool deliver(const Lookup *lookup, Bytes ptx, Bytes stub, Bytes module_id) {
     const ToolCall *call = &lookup->call;
-    stub = bytes_replace(stub, FATBIN_PLACEHOLDER, tool_call_path(call, FILE_FATBIN_NAME));
     return file_write(tool_call_path(call, FILE_OUTPUT), ptx) &&
-           file_write(tool_call_path(call, FILE_STUB), stub) &&
+           file_write(tool_call_path(call, FILE_STUB), stub_with_names(call, stub)) &&
            (!call->writes_module_id || file_write(tool_call_path(call, FILE_MODULE_ID), module_id));
 }
 
@@ -182,7 +181,7 @@ static bool read_result(const Lookup *lookup, const Finished *finished, Entry *r
         !file_read(tool_call_path(call, FILE_OUTPUT), &result->parts[RESULT_PTX]) ||
         !file_read(tool_call_path(call, FILE_STUB), stub))
         return false;
-    *stub = bytes_replace(*stub, tool_call_path(call, FILE_FATBIN_NAME), FATBIN_PLACEHOLDER);
+    *stub = stub_without_names(call, *stub);
     return !bytes_contain(*stub, "tmpxft_"); // it would name a file of this run
 }
 

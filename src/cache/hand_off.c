@@ -18,7 +18,7 @@ static bool link_inputs(const ToolCall *call, const ToolCall *moved) {
     return true;
 }
 
-static bool fetch_outputs(const ToolCall *call, const ToolCall *moved) {
+static bool fetch_outputs(const ToolCall *call, const ToolCall *moved, const ToolCall *relative) {
     for (size_t i = 0; i < call->file_count; i++) {
         FileRole role = call->files[i].role;
         Bytes contents;
@@ -27,7 +27,7 @@ static bool fetch_outputs(const ToolCall *call, const ToolCall *moved) {
         if (!file_read(moved->files[i].path, &contents))
             return false;
         if (role == FILE_STUB)
-            contents = bytes_replace(contents, FATBIN_PLACEHOLDER, tool_call_path(call, FILE_FATBIN_NAME));
+            contents = stub_with_names(call, stub_without_names(relative, contents));
         if (!file_write(call->files[i].path, contents))
             return false;
     }
@@ -49,13 +49,14 @@ Finished hand_off_or_run(const Lookup *lookup) {
     if (!folder || !link_inputs(call, &moved))
         return admit_and_run(context, work);
 
+    ToolCall relative = tool_call_moved(call, "");
     work.command.words = words_split_quoted(launcher);
-    words_add_all(&work.command.words, tool_call_moved(call, "").words.items);
+    words_add_all(&work.command.words, relative.words.items);
     work.command.folder = folder;
     work.command.may_start_daemon = true;
     setenv("TMPDIR", path_parent(context->job->folder), 1); // a server outlives the job's folder
     Finished finished = admit_and_run(context, work);
-    if (!finished.outcome.status && !fetch_outputs(call, &moved)) {
+    if (!finished.outcome.status && !fetch_outputs(call, &moved, &relative)) {
         bytes_format(&finished.outcome.err, "forge-parallel: FORGE_STAGE_LAUNCHER (%s) left no output of %s\n",
                      launcher, stage_name(work.kind));
         finished.outcome.status = W_EXITCODE(1, 0);

@@ -64,6 +64,7 @@ DeviceOutput device_pass_run(const Lookup *lookup, DeviceInput input, DevicePass
                            file_read(tool_call_path(&call, FILE_OUTPUT), &output.code) && output.code.size &&
                            file_read(tool_call_path(&call, FILE_STUB), &output.stub) &&
                            file_read(tool_call_path(&call, FILE_MODULE_ID), &output.module_id);
+        output.stub = stub_without_names(&call, output.stub);
     }
     folder_remove(folder);
     return output;

@@ -8,7 +8,7 @@ typedef struct {
     Bytes text, module_id;
 } DeviceInput;
 
-// What it writes. The stub names FATBIN_PLACEHOLDER.
+// What it writes. The stub is as from stub_without_names.
 typedef struct {
     bool succeeded;
     Bytes code, stub, module_id;

@@ -101,7 +101,7 @@ static void open_brace(Scan *scan) {
 }
 
 static void close_scope(Scan *scan) {
-    if (scan->scope_count && scan->token_count == 1)
+    if (scan->scope_count)
         scan->namespace_count -= scan->scope_is_namespace[--scan->scope_count];
     else
         scan->is_confused = true;

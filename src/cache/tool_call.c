@@ -4,7 +4,8 @@
 
 #include <stdlib.h>
 
-const char FATBIN_PLACEHOLDER[] = "forge_placeholder.fatbin.c";
+static const char FATBIN_PLACEHOLDER[] = "forge_placeholder.fatbin.c";
+static const char STUB_PLACEHOLDER[] = "forge_placeholder.stub.c";
 
 typedef enum { KEYED, KEYED_WITH_VALUE, NAMES_FILE, BYPASSED } Treatment;
 
@@ -178,4 +179,18 @@ ToolCall tool_call_moved(const ToolCall *call, const char *folder) {
         moved.files[i] = file;
     }
     return moved;
+}
+
+static Bytes rename_in(Bytes stub, const char *old_name, const char *new_name) {
+    return bytes_replace(stub, text_format("\"%s\"", old_name), text_format("\"%s\"", new_name));
+}
+
+Bytes stub_without_names(const ToolCall *call, Bytes stub) {
+    stub = rename_in(stub, tool_call_path(call, FILE_FATBIN_NAME), FATBIN_PLACEHOLDER);
+    return rename_in(stub, tool_call_path(call, FILE_STUB), STUB_PLACEHOLDER);
+}
+
+Bytes stub_with_names(const ToolCall *call, Bytes stub) {
+    stub = rename_in(stub, FATBIN_PLACEHOLDER, tool_call_path(call, FILE_FATBIN_NAME));
+    return rename_in(stub, STUB_PLACEHOLDER, tool_call_path(call, FILE_STUB));
 }

@@ -29,11 +29,12 @@ typedef struct {
     size_t file_count, file_capacity;
 } ToolCall;
 
-// Stands for the fatbin's name in stubs that are stored or made elsewhere.
-extern const char FATBIN_PLACEHOLDER[];
-
 ToolCall tool_call_parse(StageKind kind, Words words);
 // The first file with this role, or NULL.
 const char *tool_call_path(const ToolCall *call, FileRole role);
 // The same call on files in `folder` that always have the same names. "" gives relative names.
 ToolCall tool_call_moved(const ToolCall *call, const char *folder);
+
+// A stub names itself and the fatbin. These swap the names of one run for placeholders, and back.
+Bytes stub_without_names(const ToolCall *call, Bytes stub);
+Bytes stub_with_names(const ToolCall *call, Bytes stub);
