@@ -1,1 +1,34 @@
+require_library(cmocka cmocka.h cmocka libcmocka-dev)
+find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)
 
+add_library(test-support STATIC support/unit.c support/simulator.c)
+target_include_directories(test-support PUBLIC support)
+target_link_libraries(test-support PUBLIC forge-core Found::cmocka)
+
+add_executable(fake-stage support/fake_stage.c)
+target_link_libraries(fake-stage PRIVATE forge-core)
+
+file(GLOB unit_tests CONFIGURE_DEPENDS "${top_pattern}/tests/unit/*.c")
+foreach(source IN LISTS unit_tests)
+  cmake_path(GET source STEM name)
+  add_executable(${name} "${source}")
+  target_link_libraries(${name} PRIVATE test-support)
+  add_test(NAME unit.${name} COMMAND ${name})
+endforeach()
+
+# One test for each class, so that ctest can run them side by side.
+file(GLOB project_tests CONFIGURE_DEPENDS "${top_pattern}/tests/project/test_*.py")
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${project_tests})
+foreach(source IN LISTS project_tests)
+  cmake_path(GET source STEM module)
+  file(STRINGS "${source}" classes REGEX "^class Test")
+  list(TRANSFORM classes REPLACE "^class ([A-Za-z0-9]+).*" "\\1")
+  foreach(class IN LISTS classes)
+    add_test(NAME project.${class} COMMAND Python3::Interpreter -B -m unittest -v ${module}.${class}
+             WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}/project")
+    set_tests_properties(
+      project.${class}
+      PROPERTIES ENVIRONMENT "TEST_BUILD_DIR=${PROJECT_BINARY_DIR}" TIMEOUT 900
+                 SKIP_REGULAR_EXPRESSION "Ran 0 tests.*skipped")
+  endforeach()
+endforeach()

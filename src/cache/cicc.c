@@ -13,7 +13,7 @@
 // Three kinds of entry. A result is under the text key. The IR key leads to a text key.
 // A trail, one for each object and architecture, describes the last compile.
 enum { RESULT_PTX, RESULT_STUB, RESULT_MESSAGES, RESULT_EXACT_INPUT };
-enum { TRAIL_TOOL, TRAIL_FLAGS, TRAIL_TEXT_KEY, TRAIL_MODULE_ID, TRAIL_UNKEYED_TEXT };
+enum { TRAIL_TOOL, TRAIL_FLAGS, TRAIL_TEXT_KEY, TRAIL_MODULE_ID, TRAIL_UNKEYED_TEXT, TRAIL_IS_KEYED };
 
 // A key pass is taken to cost this many runs of cudafe++, until it has been measured.
 static const double KEY_PASS_PER_CUDAFE = 1.3, LEAST_KEY_PASS_SECONDS = 0.3;
@@ -125,7 +125,9 @@ static void remember(const Attempt *attempt, Entry result) {
     Entry trail = {{hash_as_bytes(&lookup->call.tool), hash_as_bytes(&lookup->call.flags), text_key,
                     attempt->input.module_id},
                    result.seconds};
-    if (!attempt->key_pass.succeeded && is_worth_key_passes(lookup, result.seconds, 2))
+    if (attempt->key_pass.succeeded)
+        trail.parts[TRAIL_IS_KEYED] = bytes_view("yes");
+    else if (is_worth_key_passes(lookup, result.seconds, 2))
         trail.parts[TRAIL_UNKEYED_TEXT] = attempt->input.text;
     store_put(lookup->store, attempt->trail_key, &trail);
 }
@@ -139,7 +141,9 @@ static const char *obstacle(const Attempt *attempt, Entry *trail) {
         return "toolkit changed";
     if (!bytes_equal(trail->parts[TRAIL_FLAGS], hash_as_bytes(&lookup->call.flags)))
         return "flags changed";
-    if (!is_worth_key_passes(lookup, trail->seconds, trail->parts[TRAIL_UNKEYED_TEXT].size ? 2 : 1))
+    bool is_keyed = trail->parts[TRAIL_IS_KEYED].size > 0;
+    if ((!is_keyed && !trail->parts[TRAIL_UNKEYED_TEXT].size) ||
+        !is_worth_key_passes(lookup, trail->seconds, is_keyed ? 1 : 2))
         return "cheaper to compile than to look up";
     return self_check_passes(lookup) ? NULL : "toolkit failed the self-check";
 }

@@ -107,38 +107,42 @@ static void restore_failure(const Job *job, Outcome *outcome) {
         outcome->status = failure;
 }
 
-bool driver_run(JobContext *context, const char *nvcc, const NvccOptions *options, Outcome *outcome) {
-    Toolkit toolkit;
-    if (options->unreadable_file || nvcc_find(options, FLAG_HANDS_OFF) ||
-        !nvcc_call_can_remove(options, FLAG_HOST_COMPILER) ||
-        !toolkit_describe(nvcc, options, project_file(&context->project, "toolkits"), &toolkit))
-        return false;
+static bool prepare(JobContext *context, const char *nvcc, const NvccOptions *options, Toolkit *toolkit) {
     Job *unshared = context->job;
-    if (!job_share(context))
+    if (!toolkit_describe(nvcc, options, project_file(&context->project, "toolkits"), toolkit) || !job_share(context))
         return false;
     Job *job = context->job;
-    if (!place_stand_ins(job, &toolkit)) {
-        folder_remove(job->folder);
-        context->job = unshared;
-        return false;
-    }
     job->keeps_intermediates = nvcc_find(options, FLAG_KEEP) != NULL;
-    job->adds_random_seed = toolkit.has_random_seed;
+    job->adds_random_seed = toolkit->has_random_seed;
+    if (place_stand_ins(job, toolkit))
+        return true;
+    folder_remove(job->folder);
+    context->job = unshared;
+    return false;
+}
 
-    Request request = driver_request(job);
+bool driver_run(JobContext *context, const char *nvcc, const NvccOptions *options, Outcome *outcome) {
+    if (options->unreadable_file || nvcc_find(options, FLAG_HANDS_OFF) ||
+        !nvcc_call_can_remove(options, FLAG_HOST_COMPILER))
+        return false;
+    Request request = driver_request(context->job);
     Grant grant;
-    job->driver_ticket = ledger_acquire(&request, &grant);
-    *outcome = (Outcome){.status = W_EXITCODE(1, 0)};
-    if (grant.was_granted) {
+    Toolkit toolkit;
+    context->job->driver_ticket = ledger_acquire(&request, &grant);
+    bool is_ready = grant.was_granted && prepare(context, nvcc, options, &toolkit);
+    Job *job = context->job;
+    if (is_ready) {
         Command command = {.words = driver_words(context, nvcc, options, &toolkit),
                            .output = output_style_of_this_process(),
- .may_start_daemon = context->settings.stage_launcher != NULL};
+                           .may_start_daemon = context->settings.stage_launcher != NULL};
         enter_environment(job, &toolkit);
         *outcome = run_with_retries(job, command);
         restore_failure(job, outcome);
         explain_full_disk(outcome);
     }
     ledger_release(job->driver_ticket, 0);
-    folder_remove(job->folder);
-    return true;
+    job->driver_ticket = NO_DRIVER;
+    if (is_ready)
+        folder_remove(job->folder);
+    return is_ready;
 }

@@ -67,6 +67,8 @@ static int slots_of(Words words) {
 // stop reading at another stage that failed only because of this one.
 static void deliver(Job *job, Outcome *outcome) {
     int none = 0;
+    if (events_interruption())
+        return;
     if (!outcome->status && !job->failure) {
         outcome_print(outcome);
     } else if (outcome->status && atomic_compare_exchange_strong(&job->failure, &none, outcome->status)) {

@@ -197,6 +197,7 @@ static int find_build(BuildBudget budget, double now) {
             build->budget.memory == budget.memory) {
             if (!in_use[i]) {
                 build->opened = now;
+                build->memory_read = 0;
                 shared->board.builds[i].gathering_until = 0;
             }
             return i;
@@ -289,7 +290,7 @@ int ledger_acquire(const Request *request, Grant *grant) {
     ProcessId owner = process_identify(getpid());
     int index = FULL;
     *grant = (Grant){0};
-    do {
+    while (!grant->was_granted && !events_interruption()) {
         lock();
         if (index == FULL && (index = enqueue(request, owner)) == FULL) {
             sweep(clock_now());
@@ -308,7 +309,7 @@ int ledger_acquire(const Request *request, Grant *grant) {
         unlock();
         if (!grant->was_granted)
             events_wait(seconds, -1);
-    } while (!grant->was_granted && !events_interruption());
+    }
     return index;
 }
 

@@ -14,7 +14,8 @@ enum { ALL = MOST_BUILDS, NONE = -1 };
 
 typedef struct {
     long threads, slots;
-    int64_t memory, charged, resident;
+    int64_t memory, charged, resident, overhead;
+    bool has_outgrown;  // a stage is past what was reserved for it
     int stages;         // that are running
     int parked_drivers; // whose stages are all waiting
 } Tally;
@@ -62,6 +63,7 @@ static void count_ticket(const Pass *pass, int index, Tally *tally) {
     int64_t overhead = TICKET_OVERHEAD;
     if (is_running_stage(ticket)) {
         tally->stages++;
+        tally->has_outgrown |= ticket->resident > ticket->reserved;
         tally->slots += ticket->is_paused ? 0 : ticket->slots;
         tally->charged += (int64_t)scheduler_charge(ticket);
         tally->resident += ticket->state == TICKET_RUNNING ? (int64_t)ticket->resident : 0;
@@ -73,7 +75,7 @@ static void count_ticket(const Pass *pass, int index, Tally *tally) {
             tally->slots++;
     }
     tally->charged += overhead;
-    tally->resident += overhead;
+    tally->overhead += overhead;
 }
 
 static void count_all(Pass *pass) {
@@ -117,9 +119,12 @@ static int choose_victim(const Board *board, int scope) {
 
 static int next_eviction(const Pass *pass) {
     int victim = NONE;
-    for (int scope = 0; scope <= ALL && victim == NONE; scope++)
-        if (pass->tallies[scope].resident > pass->tallies[scope].memory)
+    for (int scope = 0; scope <= ALL && victim == NONE; scope++) {
+        const Tally *tally = &pass->tallies[scope];
+        // The mere arrival of more waiters is no reason to throw work away.
+        if (tally->resident + (tally->has_outgrown ? tally->overhead : 0) > tally->memory)
             victim = choose_victim(pass->board, scope);
+    }
     return victim;
 }
 

@@ -1,0 +1,155 @@
+"""A scratch CMake project, with a budget of its own, for each test."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+import unittest
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+sys.path.insert(0, str(ROOT / "tests/support"))
+from watch import MIB, Watch, descendants, object_contents, program  # noqa: E402, F401
+
+BUILT = Path(os.environ.get("TEST_BUILD_DIR", ROOT / "build"))
+HELPER = BUILT / "forge-parallel"
+FAKE_STAGE = BUILT / "tests/fake-stage"
+MODULE = ROOT / "cmake/ForgeParallel.cmake"
+NVCC = os.environ.get("TEST_NVCC") or shutil.which("nvcc")
+
+KERNEL = "__global__ void NAME(float *x) { x[threadIdx.x] = sinf(x[0]); }\n"
+TWO_ARCHITECTURES = ["-gencode=arch=compute_80,code=sm_80", "-gencode=arch=compute_90,code=sm_90"]
+FOUR_ARCHITECTURES = "-DCMAKE_CUDA_ARCHITECTURES=75-real;80-real;86-real;90-real"
+
+
+def kernel(name):
+    return KERNEL.replace("NAME", name)
+
+
+def optional_tool(name):
+    """A program from TEST_<NAME>, else from the PATH; the test is skipped without one."""
+    path = os.environ.get(f"TEST_{name.upper()}") or shutil.which(name)
+    if not path:
+        raise unittest.SkipTest(f"{name} is not installed; set TEST_{name.upper()} to its path")
+    return path
+
+
+def has_gpu():
+    return bool(shutil.which("nvidia-smi")) and subprocess.run(["nvidia-smi", "-L"], capture_output=True).returncode == 0
+
+
+class ProjectTest(unittest.TestCase):
+    maxDiff = None
+
+    def setUp(self):
+        self.top = Path(tempfile.mkdtemp(prefix="test-")).resolve()
+        self.addCleanup(shutil.rmtree, self.top, ignore_errors=True)
+        self.source, self.tree, self.temporary = self.top / "source", self.top / "build", self.top / "tmp"
+        self.source.mkdir()
+        self.temporary.mkdir()
+        foreign = ("FORGE_", "NVCC_", "CCACHE_", "SCCACHE_", "MAX_JOBS", "CMAKE_BUILD_PARALLEL", "MAKEFLAGS")
+        self.env = {name: value for name, value in os.environ.items() if not name.startswith(foreign)}
+        self.env.update(FORGE_STATE_DIR=str(self.top / "state"), TMPDIR=str(self.temporary), CUDACXX=NVCC,
+                        XDG_CACHE_HOME=str(self.top / "user-cache"), CCACHE_DIR=str(self.top / "ccache"),
+                        FORGE_THREADS="2", LC_ALL="C")
+
+    def write(self, name, text):
+        path = self.source / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(text if isinstance(text, bytes) else text.encode())
+        return path
+
+    def script(self, name, text):
+        path = self.write(name, "#!/bin/sh\n" + text)
+        path.chmod(0o755)
+        return path
+
+    def start(self, *command, cwd=None, options=None, **env):
+        merged = {name: str(value) for name, value in {**self.env, **env}.items() if value is not None}
+        streams = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **(options or {})}
+        process = subprocess.Popen([str(word) for word in command], cwd=cwd or self.source, env=merged, text=True,
+                                   errors="replace", stdin=subprocess.DEVNULL, **streams)
+        self.addCleanup(lambda: process.poll() is None and process.terminate())
+        return process
+
+    def finish(self, process, status=0):
+        out, err = process.communicate(timeout=600)
+        if status is not None:
+            self.assertEqual(process.returncode, status, f"{process.args}\n{out}\n{err}")
+        return subprocess.CompletedProcess(process.args, process.returncode, out, err)
+
+    def call(self, *command, status=0, **keywords):
+        return self.finish(self.start(*command, **keywords), status)
+
+    def helper(self, *arguments, **keywords):
+        return self.call(HELPER, *arguments, **keywords)
+
+    def project(self, body, languages="CUDA", include=True):
+        self.write("CMakeLists.txt", f"cmake_minimum_required(VERSION 3.22)\nproject(test LANGUAGES {languages})\n"
+                   + (f'include("{MODULE}")\n' if include else "") + body + "\n")
+
+    def configure(self, *options, generator="Ninja", tree=None, helper=HELPER, **keywords):
+        own = [f"-DFORGE_PARALLEL_EXECUTABLE={helper}"] if helper else []
+        return self.call("cmake", "-S", self.source, "-B", tree or self.tree, "-G", generator, "-Werror=dev",
+                         "--no-warn-unused-cli", "-DCMAKE_CUDA_ARCHITECTURES=80-real", *own, *options, **keywords)
+
+    def build(self, *options, tree=None, **keywords):
+        return self.call("cmake", "--build", tree or self.tree, *options, **keywords)
+
+    def bare_tree(self, nvcc=NVCC):
+        """A build tree for calling the launcher by hand. It skips CMake's slow compiler checks."""
+        self.project(f'set(CMAKE_CUDA_COMPILER "{nvcc}")\nset(CMAKE_CUDA_COMPILER_ID NVIDIA)\n'
+                     f'set(CMAKE_C_COMPILER "{FAKE_STAGE}")\nset(CMAKE_C_COMPILER_ID fake)', "NONE")
+        self.configure()
+
+    def launcher(self, name, *command):
+        return [HELPER, "launch", self.tree, self.source / name, self.tree / f"{name}.o", *command]
+
+    def nvcc_command(self, name, *flags, nvcc=NVCC):
+        return self.launcher(name, nvcc, *flags, "-c", self.source / name, "-o", self.tree / f"{name}.o")
+
+    def compare_with_plain(self, name, *flags, nvcc=NVCC, **env):
+        """Compiles both ways, and requires the same status, messages and object."""
+        command, output = self.nvcc_command(name, *flags, nvcc=nvcc), self.tree / f"{name}.o"
+        results = []
+        for words in (command[5:], command):
+            output.unlink(missing_ok=True)
+            result = self.call(*words, status=None, **env)
+            results.append((result.returncode, result.stdout, result.stderr,
+                            object_contents(output) if output.exists() else None))
+        self.assertEqual(results[0][:3], results[1][:3])
+        self.assertTrue(results[0][3] == results[1][3], "the objects differ")
+        return results[1]
+
+    def fake(self, name, seconds, mebibytes=0, **env):
+        return self.start(*self.launcher(name, FAKE_STAGE, self.top / "events", name, seconds, mebibytes), **env)
+
+    def events(self, kind):
+        """(name, time, process id) of each "start" or "end" of a fake stage."""
+        log = self.top / "events"
+        rows = [line.split() for line in log.read_text().splitlines()] if log.exists() else []
+        return [(row[1], float(row[2]), int(row[3])) for row in rows if row[0] == kind]
+
+    def wait_for(self, condition, seconds=60):
+        deadline = time.monotonic() + seconds
+        while not (result := condition()):
+            self.assertLess(time.monotonic(), deadline, "timed out")
+            time.sleep(0.002)
+        return result
+
+    def wait_for_stage(self, root, name, other_than=()):
+        return self.wait_for(lambda: [pid for pid in descendants(root) if program(pid) == name and pid not in other_than])[0]
+
+    def timeline(self, tree=None):
+        return [json.loads(line) for line in ((tree or self.tree) / "forge/timeline.jsonl").read_text().split("\n") if line]
+
+    def reuse(self, stage, tree=None):
+        """What the cache did about this stage in the last compile."""
+        records = [record for record in self.timeline(tree) if record["reuse"]]
+        return [("hit: " if entry["hit"] else "miss: ") + entry["reason"] for entry in records[-1]["reuse"] if entry["stage"] == stage]
+
+    def ninja_text(self):
+        return "".join(path.read_text() for path in sorted(self.tree.rglob("*.ninja")) if "helper" not in path.parts)

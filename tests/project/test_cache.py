@@ -1,0 +1,159 @@
+"""What the cache reuses, what it says about it, and how it fails."""
+
+import json
+import shutil
+import subprocess
+
+from harness import NVCC, ROOT, TWO_ARCHITECTURES, ProjectTest, has_gpu, kernel, object_contents
+
+WITH_HEADER = '#include "a.h"\n' + kernel("a")
+
+
+class CacheTest(ProjectTest):
+    def setUp(self):
+        super().setUp()
+        self.env["FORGE_CACHE_ALWAYS"] = 1
+        self.bare_tree()
+        self.write("a.h", "")
+        self.write("a.cu", WITH_HEADER)
+
+    def compile(self, *flags, **env):
+        return self.call(*self.nvcc_command("a.cu", *flags), **env)
+
+
+class TestReuse(CacheTest):
+    def test_each_kind_of_edit_and_its_reason(self):
+        for name, text, cicc, ptxas, host in [
+            ("a.h", "", "miss: first compile", "miss", "miss"),
+            ("a.h", "", "hit: same input", "hit", "hit"),
+            ("a.h", "// A comment.\nvoid a_new_function(int);\n", "hit: same tokens", "hit", "hit"),
+            ("a.h", "struct Unused { int a; };\n", "hit: same device code", "hit", "miss"),
+            ("a.cu", WITH_HEADER + "int host() { return 1; }\n", "hit: same device code", "hit", "miss"),
+            ("a.cu", WITH_HEADER.replace("sinf", "cosf"), "miss: device code changed", "miss", "miss"),
+        ]:
+            self.write(name, text)
+            self.compare_with_plain("a.cu")
+            self.assertEqual(self.reuse("cicc"), [cicc])
+            self.assertEqual([self.reuse(stage)[0].split(":")[0] for stage in ("ptxas", "host")], [ptxas, host])
+        self.assertIn("miss: device code changed", self.helper("explain", "a.cu", "--build", self.tree).stdout)
+        totals = json.loads(self.helper("cache", self.tree, "--json").stdout)
+        self.assertEqual(totals["stages"]["cicc"]["hits"], {"same input": 1, "same tokens": 1, "same device code": 2})
+        self.assertGreater(totals["seconds_saved"], 0)
+        self.assertRegex(self.helper("cache", "clear", cwd=self.tree).stdout, "in 0 entries\nhits +0")
+        self.assertTrue(list(self.tree.glob("forge/cache/history/*")))
+
+    def test_a_header_that_one_architecture_includes(self):
+        self.write("a.cu", '__global__ void a(int *p) {\n#if __CUDA_ARCH__ == 900\n#include "a.h"\n#endif\n}\n')
+        for text in ["", "*p = 1;"]:
+            self.write("a.h", text)
+            self.compare_with_plain("a.cu", *TWO_ARCHITECTURES)
+        self.assertEqual(sorted(self.reuse("cicc")), ["hit: same input", "miss: device code changed"])
+
+    def test_warnings_keep_their_lines_on_a_hit(self):
+        for blank_lines in range(3):
+            self.write("a.h", "\n" * blank_lines + "inline __device__ void f() { int unused; }\n")
+            self.assertIn(f"a.h({blank_lines + 1}): warning", self.compare_with_plain("a.cu")[2])
+        self.assertEqual(self.reuse("cicc"), ["hit: same device code"])
+
+    def test_ptxas_verbose_output_on_a_hit(self):
+        first, second = self.compile("-Xptxas=-v"), self.compile("-Xptxas=-v")
+        self.assertIn("registers", first.stderr)
+        self.assertEqual((second.stderr, self.reuse("ptxas")), (first.stderr, ["hit: same input"]))
+
+    def test_a_file_with_no_external_symbol(self):
+        self.write("a.cu", '#include "a.h"\nnamespace { __device__ int count; }\n'
+                           "template <class T> __global__ void k(T *p) { *p = count++; }\ntemplate __global__ void k(int *);")
+        self.compile()
+        self.write("a.h", "struct Unused {};")
+        self.compile()
+        self.assertEqual(self.reuse("cicc"), ["hit: same device code"])
+
+    def test_a_quick_optimiser_gets_no_key_pass(self):
+        self.compile(FORGE_CACHE_ALWAYS=0)
+        self.write("a.h", "struct Unused {};")
+        self.compile(FORGE_CACHE_ALWAYS=0)
+        self.assertEqual(self.reuse("cicc") + self.reuse("ptxas"), ["miss: cheaper to compile than to look up", "hit: same input"])
+
+
+class TestCacheLimits(CacheTest):
+    def test_what_is_bypassed_has_a_reason(self):
+        for flags, stage, reason in [(["-G"], "cicc", "device debug info (-G)"), (["-g"], "host", "host debug info (-g)"),
+                                     (["-dlto", "-rdc=true"], "cicc", "link-time optimisation (-dlto)"),
+                                     (["--keep"], "cicc", "intermediate files are kept"),
+                                     (["-Xptxas=-e=_Z1aPf"], "ptxas", "unknown flag -e"),
+                                     (["-Xcompiler=--coverage"], "host", "unknown flag --coverage")]:
+            self.compile(*flags)
+            self.compile(*flags)
+            self.assertEqual(self.reuse(stage), [f"miss: {reason}"])
+
+    def test_damage_and_an_unwritable_folder_are_misses(self):
+        self.compile()
+        for entry in self.tree.glob("forge/cache/store-1/?/*"):
+            entry.write_bytes(entry.read_bytes()[:-1] + b"?!")
+        self.compare_with_plain("a.cu")
+        self.assertEqual(self.reuse("cicc"), ["miss: first compile"])
+        self.compare_with_plain("a.cu", FORGE_CACHE_DIR="/proc/nowhere")
+
+    def test_a_full_disk_is_a_miss(self):
+        if subprocess.run(["unshare", "-rm", "true"], capture_output=True).returncode:
+            self.skipTest("a small file system needs a mount namespace")
+        expected = self.compare_with_plain("a.cu", FORGE_CACHE=0)[3]
+        self.call("unshare", "-rm", "sh", "-c", 'mount -t tmpfs -o size=16k none "$FORGE_CACHE_DIR" && "$@" && "$@"', "sh",
+                  *self.nvcc_command("a.cu"), FORGE_CACHE_DIR=self.write("small/file", "").parent)
+        self.assertEqual(object_contents(self.tree / "a.cu.o"), expected)
+
+    def test_trees_share_a_folder_at_the_same_time(self):
+        self.env["FORGE_CACHE_DIR"] = self.top / "shared"
+        launchers = []
+        for name in ["first", "second", "third"]:
+            self.tree = self.top / name
+            self.bare_tree()
+            launchers.append(self.nvcc_command("a.cu"))
+        for process in [self.start(*command) for command in launchers[:2]]:
+            self.finish(process)
+        self.compare_with_plain("a.cu")
+        self.assertEqual(self.reuse("cicc"), ["hit: same input"])
+
+    def toolkit_with(self, cicc_script):
+        """A copy of nvcc whose cicc is a script in front of the real one."""
+        plan = dict(line[3:].split("=", 1) for line in self.call(NVCC, "--dryrun", "-c", "a.cu").stderr.splitlines() if "=" in line)
+        real = plan["CICC_PATH"]
+        self.script("toolkit/stage/cicc", cicc_script.replace("CICC", f"{real}/cicc"))
+        names = ["NVVMIR_LIBRARY_DIR", "PATH", "INCLUDES", "SYSTEM_INCLUDES"]
+        self.write("toolkit/nvcc.profile", f"CICC_PATH = {self.source}/toolkit/stage\n"
+                   + "".join(f"{name} = {plan[name]}\n" for name in names if name in plan))
+        nvcc = shutil.copy(f"{plan['_HERE_']}/nvcc", self.source / "toolkit/nvcc")
+        self.bare_tree(nvcc)
+        return nvcc
+
+    def test_a_changed_toolkit_misses(self):
+        for comment, expected in [("", "miss: first compile"), ("# upgraded\n", "miss: toolkit changed")]:
+            self.compare_with_plain("a.cu", nvcc=self.toolkit_with(comment + 'exec CICC "$@"'))
+            self.assertEqual(self.reuse("cicc"), [expected])
+
+    def test_a_toolkit_with_a_blind_key_is_not_trusted(self):
+        nvcc = self.toolkit_with('CICC "$@" || exit\nfor word; do [ "$last" = -o ] && out=$word; last=$word; done\n'
+                                 '[ "$last" != -lto ] || echo same > "$out"')
+        for function in ["sinf", "cosf"]:
+            self.write("a.cu", WITH_HEADER.replace("sinf", function))
+            self.compare_with_plain("a.cu", nvcc=nvcc)
+        self.assertEqual(self.reuse("cicc"), ["miss: toolkit failed the self-check"])
+
+
+class TestReusedCodeOnAGpu(ProjectTest):
+    @classmethod
+    def setUpClass(cls):
+        if not has_gpu():
+            cls.skipTest(cls, "there is no GPU")
+
+    def test_the_sample_is_right_after_each_kind_of_hit(self):
+        shutil.copytree(ROOT / "samples/kernels", self.source, dirs_exist_ok=True)
+        self.project("add_executable(kernels main.cpp gemm.cu sort.cu statistics.cu)", "CXX CUDA")
+        self.env.update(FORGE_CACHE_ALWAYS=1, FORGE_THREADS=8)
+        self.configure("-DCMAKE_CUDA_ARCHITECTURES=native")
+        for addition, expected in [("", "miss: first compile"), ("void a_new_function();\n", "hit: same tokens"),
+                                   ("struct Unused {};\n", "hit: same device code")]:
+            self.write("kernels.h", (self.source / "kernels.h").read_text() + addition)
+            self.build()
+            self.assertEqual(self.reuse("cicc"), [expected])
+            self.assertEqual(self.call(self.tree / "kernels").stdout.count("right"), 3)

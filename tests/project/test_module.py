@@ -1,0 +1,111 @@
+"""The ways into the CMake module, and what it does to a build."""
+
+import json
+import re
+import shutil
+
+from harness import BUILT, FOUR_ARCHITECTURES, MODULE, ROOT, ProjectTest, Watch, kernel
+
+MAIN = "int main(void) { return 0; }\n"
+
+
+class TestWaysIn(ProjectTest):
+    def check_builds(self, body, *options, **keywords):
+        self.write("deep/er/main.c", MAIN)
+        self.write("deep/er/CMakeLists.txt", "project(inner C)\nadd_executable(app main.c)")
+        self.project(f"add_subdirectory(deep/er)\n{body}", "C", include=False)
+        self.configure(*options, **keywords)
+        self.build()
+        self.assertEqual([record["source"] for record in self.timeline()], ["deep/er/main.c", "deep/er/app"])
+        self.assertIn("no work to do", self.build(FORGE_THREADS=7, FORGE_MEMORY="3G").stdout)
+
+    def test_project_include(self):
+        self.check_builds("", f"-DCMAKE_PROJECT_INCLUDE={MODULE}")
+
+    def test_fetch_content_builds_the_helper_once(self):
+        self.check_builds(f'include(FetchContent)\nFetchContent_Declare(forge SOURCE_DIR "{ROOT}")\n'
+                          "FetchContent_MakeAvailable(forge)\ninclude(ForgeParallel)", helper=None)
+        self.assertNotIn("building the helper", self.configure(helper=None).stdout)
+
+    def test_find_package_in_a_moved_prefix(self):
+        self.call("cmake", "--install", BUILT, "--prefix", self.top / "first")
+        shutil.move(self.top / "first", self.top / "moved here")
+        self.check_builds("find_package(ForgeParallel 0.1 REQUIRED)", f"-DCMAKE_PREFIX_PATH={self.top}/moved here", helper=None)
+
+    def test_a_missing_library_names_its_package(self):
+        self.project("", "NONE")
+        (self.top / "empty").mkdir()
+        result = self.call("cmake", "-S", ROOT, "-B", self.tree, f"-DCMAKE_FIND_ROOT_PATH={self.top}/empty",
+                           "-DCMAKE_FIND_ROOT_PATH_MODE_INCLUDE=ONLY", "-DFORGE_BUILD_TESTS=OFF", status=1)
+        self.assertIn("apt-get install libjansson-dev", result.stderr)
+
+    def test_off_leaves_the_build_as_it_was(self):
+        self.write("main.c", MAIN)
+        self.project("add_executable(app main.c)", "C", include=False)
+        self.configure()
+        self.configure()  # CMake writes a little more the first time
+
+        def rules_and_edges():
+            return [line for line in self.ninja_text().splitlines() if "CMakeCache.txt" not in line]
+
+        plain = rules_and_edges()
+        self.configure(f"-DCMAKE_PROJECT_INCLUDE={MODULE}", "-DFORGE_PARALLEL=OFF")
+        self.assertEqual(rules_and_edges(), plain)
+
+    def test_targets_of_other_deferred_calls(self):
+        self.write("main.c", MAIN)
+        self.project("cmake_language(DEFER CALL add_executable late main.c)", "C")
+        self.configure()
+        self.assertIn("pool = forge_compile", self.ninja_text())
+
+    def test_layers_and_errors(self):
+        self.write("forge.json", '{"parallel": {"threads": 3, "memory": "2G", "rules": [{"match": "a", "threads": 1}]}}')
+        self.project('forge_parallel_rule(MATCH "a[;]*" THREADS 4 MEMORY 6G)', "NONE")
+        self.configure("-DFORGE_THREADS=5", FORGE_THREADS=None)
+        settings = json.loads(self.helper("config", cwd=self.tree, FORGE_THREADS=None).stdout)["parallel"]
+        self.assertEqual((settings["threads"], settings["memory"]), (5, "2G"))
+        self.assertEqual(settings["rules"], [{"match": "a[;]*", "threads": 4, "memory": "6G"}, {"match": "a", "threads": 1}])
+        self.assertEqual(self.helper("threads", cwd=self.tree, FORGE_THREADS=6).stdout, "6\n")
+        for call, message in [("MATCH a THREADS many", "threads must be a whole number"), ("MATCH a THREDS 2", "THREDS")]:
+            self.project(f"forge_parallel_rule({call})", "NONE")
+            self.assertIn(message, self.configure(status=1).stderr)
+
+
+class TestStaticMode(ProjectTest):
+    def test_pools_and_flags_fit_the_budget(self):
+        for name in ["flash_api", "light"]:
+            self.write(f"{name}.cu", kernel(name))
+        self.project("add_library(heavy flash_api.cu)\nadd_library(light light.cu)")
+        self.configure("-DFORGE_MODE=static", FOUR_ARCHITECTURES, FORGE_THREADS=3)
+        text = self.ninja_text()
+        self.assertNotIn(" launch ", text)
+        self.assertEqual(text.count("--threads=2"), 1)
+        depths = {name: int(depth) for name, depth in re.findall(r"pool (\w+)\n +depth = (\d+)", text)}
+        self.assertEqual(depths["forge_compile"] + 2 * depths["forge_heavy"], 3)
+        with Watch() as watch:
+            self.build("-j64")
+        self.assertIn(watch.most_stages, (2, 3))
+
+
+class TestThreadBudget(ProjectTest):
+    def check_budget(self, generator, *build_options):
+        for name in "abc":
+            self.write(f"{name}.cu", kernel(name))
+            self.write(f"{name}.cpp", "#include <regex>\n")
+        self.project("add_library(all_of_it a.cu b.cu c.cu a.cpp b.cpp c.cpp)", "CXX CUDA")
+        self.configure(FOUR_ARCHITECTURES, generator=generator)
+        with Watch() as watch:
+            self.build(*build_options, FORGE_THREADS=3)
+        self.assertEqual(watch.most_stages, 3)
+        self.assertTrue(any("--threads=3" in command for command in watch.nvcc_commands))
+        self.assertEqual(list(self.temporary.iterdir()), [])
+
+    def test_ninja(self):
+        self.check_budget("Ninja", "-j64")
+        self.assertNotIn("--threads", self.ninja_text())
+
+    def test_makefiles_with_a_bare_j(self):
+        self.check_budget("Unix Makefiles", "--", "-j")
+
+    def test_ninja_multi_config(self):
+        self.check_budget("Ninja Multi-Config", "-j64", "--config", "Release")

@@ -1,0 +1,171 @@
+#include "simulator.h"
+
+#include "unit.h"
+
+#include <float.h>
+
+// A file is a chain: front end, then one device stage for each architecture side by side, then
+// the host stage. A stage grows to its peak in GROWTH_STEPS steps.
+enum { FRONT, DEVICE, HOST, DONE, GROWTH_STEPS = 8 };
+static const uint64_t GUESS = 128 * MIB;
+
+typedef struct {
+    int file, step;
+    double seconds, next_event;
+    uint64_t peak;
+} Stage;
+
+typedef struct {
+    int driver, phase, pending;
+} Progress;
+
+typedef struct {
+    Scenario scenario;
+    Simulation result;
+    Board board;
+    Stage stages[MOST_TICKETS];
+    Progress *progress;
+    int launched, finished;
+    double now;
+} World;
+
+static double phase_seconds(const SimulatedFile *file, int phase) {
+    return phase == DEVICE ? file->seconds : file->architectures ? file->seconds / 8 : 0;
+}
+
+static double chain_from(const SimulatedFile *file, int phase) {
+    return phase == DONE ? 0 : phase_seconds(file, phase) + chain_from(file, phase + 1);
+}
+
+static int add_ticket(World *world, int index, int phase, int driver) {
+    const SimulatedFile *file = &world->scenario.files[index];
+    bool known = world->scenario.has_history;
+    int slot = 0;
+    while (world->board.tickets[slot].state != TICKET_FREE)
+        slot++;
+    world->board.ticket_count = MAX(world->board.ticket_count, slot + 1);
+    Stage stage = {index, 0, phase_seconds(file, phase), DBL_MAX, phase == DEVICE ? file->peak : GUESS / 2};
+    world->stages[slot] = stage;
+    world->board.tickets[slot] = (Ticket){.state = TICKET_WAITING, .build = file->build, .driver = driver, .slots = 1,
+                                          .is_measured = known, .is_restartable = true, .arrival = (uint64_t)index,
+                                          .reserved = known ? stage.peak : GUESS,
+                                          .urgency = known ? chain_from(file, phase) : 1,
+                                          .duration = known ? stage.seconds : 0};
+    return slot;
+}
+
+static void begin_phase(World *world, int index, int phase) {
+    Progress *progress = &world->progress[index];
+    progress->phase = phase;
+    progress->pending = phase == DEVICE ? world->scenario.files[index].architectures : 1;
+    for (int i = 0; i < progress->pending; i++)
+        add_ticket(world, index, phase, progress->driver);
+}
+
+static void launch_files(World *world) {
+    const Scenario *scenario = &world->scenario;
+    while (world->launched < scenario->file_count && world->launched - world->finished < scenario->window) {
+        int index = world->launched++;
+        const SimulatedFile *file = &scenario->files[index];
+        int slot = add_ticket(world, index, DEVICE, NO_DRIVER);
+        world->board.tickets[slot].is_driver = file->architectures > 0;
+        world->board.tickets[slot].urgency = scenario->has_history ? chain_from(file, FRONT) : 1;
+        world->progress[index] = (Progress){file->architectures ? slot : NO_DRIVER, HOST, 1};
+        world->result.longest_chain = MAX(world->result.longest_chain, chain_from(file, FRONT));
+    }
+}
+
+static void on_change(int slot, void *context) {
+    World *world = context;
+    const Ticket *ticket = &world->board.tickets[slot];
+    Stage *stage = &world->stages[slot];
+    double *first_start = &world->result.first_starts[stage->file];
+    *first_start = MIN(*first_start, world->now);
+    bool is_prompt = ticket->is_driver || ticket->state == TICKET_EVICTED;
+    stage->next_event = world->now + (is_prompt ? 0 : stage->seconds / GROWTH_STEPS);
+    // With a history, no size is a surprise, so one event for each stage will do.
+    if (world->scenario.has_history && !is_prompt) {
+        world->board.tickets[slot].resident = stage->peak;
+        stage->step = GROWTH_STEPS - 1;
+        stage->next_event = world->now + stage->seconds;
+    }
+}
+
+static void finish_stage(World *world, int slot) {
+    Stage stage = world->stages[slot];
+    Progress *progress = &world->progress[stage.file];
+    world->board.tickets[slot].state = TICKET_FREE;
+    world->result.work += stage.seconds;
+    world->result.memory_floor += stage.seconds * (double)stage.peak / (double)world->scenario.memory;
+    if (--progress->pending)
+        return;
+    if (progress->phase != HOST) {
+        begin_phase(world, stage.file, progress->phase + 1);
+        return;
+    }
+    if (progress->driver != NO_DRIVER)
+        world->board.tickets[progress->driver].state = TICKET_FREE;
+    world->finished++;
+}
+
+static void advance(World *world, int slot) {
+    Ticket *ticket = &world->board.tickets[slot];
+    Stage *stage = &world->stages[slot];
+    stage->next_event = DBL_MAX;
+    if (ticket->is_driver) {
+        begin_phase(world, stage->file, FRONT);
+    } else if (ticket->state == TICKET_EVICTED) {
+        world->result.evictions++;
+        ticket->reserved = MAX(ticket->reserved, scheduler_reserve_after_eviction(ticket->resident));
+        ticket->state = TICKET_WAITING;
+        ticket->resident = 0;
+        stage->step = 0;
+    } else if (++stage->step == GROWTH_STEPS) {
+        finish_stage(world, slot);
+    } else {
+        ticket->resident = stage->peak * (uint64_t)stage->step / (GROWTH_STEPS - 1);
+        stage->next_event = world->now + stage->seconds / GROWTH_STEPS;
+    }
+}
+
+// Also finds the next event.
+static int check_budget(World *world) {
+    long running = 0, surviving = 0;
+    uint64_t resident = 0;
+    int next = -1;
+    for (int i = 0; i < world->board.ticket_count; i++) {
+        const Ticket *ticket = &world->board.tickets[i];
+        if (ticket->state < TICKET_RUNNING)
+            continue;
+        if (world->stages[i].next_event < (next < 0 ? DBL_MAX : world->stages[next].next_event))
+            next = i;
+        running += !ticket->is_driver;
+        surviving += !ticket->is_driver && ticket->state == TICKET_RUNNING;
+        resident += ticket->state == TICKET_RUNNING ? ticket->resident : 0;
+    }
+    assert_true(running <= world->scenario.threads);
+    if (surviving > 1 && resident > world->scenario.memory)
+        world->result.worst_overshoot = MAX(world->result.worst_overshoot, resident - world->scenario.memory);
+    return next;
+}
+
+Simulation simulate(Scenario scenario) {
+    World *world = arena_alloc(sizeof *world);
+    world->scenario = scenario;
+    world->progress = arena_alloc((size_t)scenario.file_count * sizeof(Progress));
+    world->result.first_starts = arena_alloc((size_t)scenario.file_count * sizeof(double));
+    for (int i = 0; i < scenario.file_count; i++) {
+        world->result.first_starts[i] = DBL_MAX;
+        world->board.builds[scenario.files[i].build] = (Limits){scenario.threads, scenario.memory, 0};
+    }
+    for (launch_files(world); world->finished < scenario.file_count; launch_files(world)) {
+        scheduler_run(&world->board, world->now, on_change, world);
+        int next = check_budget(world);
+        assert_true(next >= 0); // else it is a deadlock
+        assert_true(world->result.evictions <= 100 * scenario.file_count); // or a livelock
+        world->now = world->stages[next].next_event;
+        advance(world, next);
+    }
+    world->result.seconds = world->now;
+    return world->result;
+}

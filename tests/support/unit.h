@@ -1,0 +1,30 @@
+// What every unit test includes.
+#pragma once
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "base/file.h"
+#include "base/path.h"
+#include "base/units.h"
+
+#include <cmocka.h>
+
+#define TEST(name) static void name(void **state __attribute__((unused)))
+
+#define RUN_TESTS(...)                                                                             \
+    int main(void) {                                                                               \
+        const struct CMUnitTest tests[] = {__VA_ARGS__};                                           \
+        arena_adopt_json();                                                                        \
+        return cmocka_run_group_tests(tests, NULL, remove_scratch);                                \
+    }
+
+// A new, empty folder that is removed at the end.
+char *scratch_folder(void);
+int remove_scratch(void **state);
+void write_text(const char *folder, const char *name, const char *text);
+
+// Seeded, so that a failure repeats.
+uint64_t random_below(uint64_t *seed, uint64_t bound);

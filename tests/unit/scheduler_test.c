@@ -1,0 +1,100 @@
+#include "simulator.h"
+#include "unit.h"
+
+static SimulatedFile *random_files(uint64_t *seed, int count, int builds, int most_architectures) {
+    SimulatedFile *files = arena_alloc((size_t)count * sizeof *files);
+    for (int i = 0; i < count; i++) {
+        bool is_heavy = random_below(seed, 12) == 0;
+        files[i] = (SimulatedFile){(int)random_below(seed, (uint64_t)most_architectures + 1),
+                                   1 + (double)random_below(seed, is_heavy ? 60 : 5),
+                                   (50 + random_below(seed, is_heavy ? 6000 : 300)) * MIB,
+                                   (int)random_below(seed, (uint64_t)builds)};
+    }
+    return files;
+}
+
+static double floor_of(Simulation result, long threads) {
+    return MAX(MAX(result.work / (double)threads, result.longest_chain), result.memory_floor);
+}
+
+TEST(random_builds_finish_inside_the_budget) {
+    for (uint64_t round = 1; round <= 300; round++) {
+        ArenaMark mark = arena_mark();
+        uint64_t seed = round;
+        int count = 1 + (int)random_below(&seed, 80);
+        Scenario scenario = {random_files(&seed, count, 1 + (int)(round % 3), 4), count,
+                             1 + (int)random_below(&seed, 100), 1L << random_below(&seed, 9),
+                             (512 + random_below(&seed, 16000)) * MIB, round % 2};
+        Simulation result = simulate(scenario);
+        assert_int_equal(result.worst_overshoot, 0);
+        if (scenario.has_history)
+            assert_int_equal(result.evictions, 0);
+        arena_release(mark);
+    }
+}
+
+TEST(fifty_thousand_files_fill_256_cores) {
+    uint64_t seed = 7;
+    Scenario scenario = {random_files(&seed, 50000, 1, 0), 50000, 768, 256, 512 * GIB, true};
+    Simulation result = simulate(scenario);
+    assert_int_equal(result.worst_overshoot, 0);
+    assert_true(result.seconds <= 1.10 * floor_of(result, 256));
+}
+
+TEST(history_brings_builds_near_the_floor) {
+    for (uint64_t seed = 1; seed <= 10; seed++) {
+        uint64_t own_seed = seed;
+        Simulation result = simulate((Scenario){random_files(&own_seed, 200, 1, 4), 200, 512, 16, 128 * GIB, true});
+        assert_true(result.seconds <= 1.10 * floor_of(result, 16));
+    }
+}
+
+TEST(a_straggler_listed_last_starts_first) {
+    SimulatedFile files[41];
+    for (int i = 0; i < 41; i++)
+        files[i] = (SimulatedFile){1, i == 40 ? 20 : 1, 200 * MIB, 0};
+    assert_true(simulate((Scenario){files, 41, 512, 4, 16 * GIB, true}).first_starts[40] == 0);
+}
+
+TEST(a_stream_of_light_files_does_not_starve_a_heavy_one) {
+    SimulatedFile files[2000];
+    for (int i = 0; i < 2000; i++)
+        files[i] = (SimulatedFile){0, i == 100 ? 5 : 1 + i % 7 * 0.3, i == 100 ? 7 * GIB : 400 * MIB, 0};
+    Simulation result = simulate((Scenario){files, 2000, 32, 16, 8 * GIB, true});
+    assert_true(result.first_starts[100] < result.first_starts[140]);
+}
+
+TEST(light_files_fill_the_cores_beside_heavy_ones) {
+    SimulatedFile files[404];
+    for (int i = 0; i < 404; i++)
+        files[i] = i < 4 ? (SimulatedFile){1, 30, 4 * GIB, 0} : (SimulatedFile){1, 2, 200 * MIB, 0};
+    for (int has_history = 0; has_history < 2; has_history++) {
+        Simulation result = simulate((Scenario){files, 404, 512, 16, 12 * GIB, has_history});
+        double two_at_a_time = result.work / 2;
+        assert_true(result.seconds < two_at_a_time / 4);
+    }
+}
+
+static void ignore(int ticket, void *context) {
+    (void)ticket, (void)context;
+}
+
+TEST(each_build_keeps_its_own_limit_inside_the_largest) {
+    static Board board = {.builds = {{1, GIB, 0}, {4, GIB, 0}}, .ticket_count = 12};
+    for (int i = 0; i < 12; i++)
+        board.tickets[i] = (Ticket){.state = TICKET_WAITING, .build = i / 6, .driver = NO_DRIVER, .slots = 1};
+    scheduler_run(&board, 0, ignore, NULL);
+    int running[2] = {0};
+    for (int i = 0; i < 12; i++)
+        running[i / 6] += board.tickets[i].state == TICKET_RUNNING;
+    assert_int_equal(running[0], 1);
+    assert_int_equal(running[1], 3);
+}
+
+RUN_TESTS(cmocka_unit_test(random_builds_finish_inside_the_budget),
+          cmocka_unit_test(fifty_thousand_files_fill_256_cores),
+          cmocka_unit_test(history_brings_builds_near_the_floor),
+          cmocka_unit_test(a_straggler_listed_last_starts_first),
+          cmocka_unit_test(a_stream_of_light_files_does_not_starve_a_heavy_one),
+          cmocka_unit_test(light_files_fill_the_cores_beside_heavy_ones),
+          cmocka_unit_test(each_build_keeps_its_own_limit_inside_the_largest))

@@ -1,0 +1,100 @@
+#include "unit.h"
+
+#include "cache/ir_key.h"
+#include "cache/text_key.h"
+
+static const char BEFORE[] = "# 1 \"a.h\"\ntypedef unsigned size_type;\nstruct tensor;\nint count;\n";
+static const char AFTER[] = "\nint used(int);\nint main() { return used(1'0); }\n";
+
+static Hash key_with(const char *before, const char *inserted, const char *after) {
+    Bytes text = bytes_view(text_format("%s%s%s%s%s", BEFORE, before, inserted, after, AFTER));
+    return text_key(text, (TextKeyOptions){.witness = text});
+}
+
+static bool is_inert(const char *before, const char *inserted, const char *after) {
+    return hash_equal(key_with(before, "", after), key_with(before, inserted, after));
+}
+
+TEST(unused_prototypes_and_blank_lines_leave_the_key) {
+    static const char *const INERT[] = {
+        "\n\n\n", "# 40 \"a.h\"\n", "void fresh();", "int fresh(void);", "size_type fresh(size_type n);",
+        "extern \"C\" const char *fresh(struct tensor *t, int sizes[4]);", "void fresh(tensor &t);",
+        "__attribute__ ((visibility (\"default\"))) extern struct tensor *\nfresh(\nint a);"};
+    for (size_t i = 0; i < COUNT_OF(INERT); i++)
+        assert_true(is_inert("", INERT[i], ""));
+    assert_true(is_inert("namespace n { extern \"C\" {\n", "void fresh(int);", "\n} }"));
+    assert_true(is_inert("int body() { return '}'; }\n", "void fresh(int);", ""));
+}
+
+TEST(anything_else_changes_the_key) {
+    static const char *const CHANGES[] = {
+        "int used(long);", "int fresh(count);", "int fresh(count * count);", "tensor fresh(tensor * count);",
+        "int fresh(int(count));", "int fresh(sizeof count);", "void fresh(struct unseen *);",
+        "void fresh(box<int> b);", "void fresh(int a = 1);", "void fresh() noexcept;", "static void fresh();",
+        "void fresh() {}", "int fresh;", "int *begin(tensor);", "void __fresh();", "void *operator new(size_type);",
+        "__attribute__((constructor)) void fresh();", "__attribute__((global)) void fresh();",
+        "void fresh() __asm__(\"used\");", "template <class T> void fresh();", "void fresh(), other();",
+        "\n#pragma pack(1)\n", "typedef void fresh();"};
+    for (size_t i = 0; i < COUNT_OF(CHANGES); i++)
+        if (is_inert("", CHANGES[i], ""))
+            fail_msg("%s left the key as it was", CHANGES[i]);
+}
+
+TEST(context_can_make_a_prototype_matter) {
+    static const char *const CONTEXTS[][2] = {
+        {"struct s {\n", "\n};"}, {"const char *s = R\"x(\n);\n", "\n)x\";"}, {"\n#pragma hd_warning_disable\n", ""},
+        {"struct s <% int a;\n", "%>;"}, {"", "\n#pragma weak fresh\n"}, {"", "auto *p = fresh;"},
+        {"template <class T> requires requires { T(); }\n", "void g() {}"}, {"const char *s = \"\\\";", "\";"}};
+    for (size_t i = 0; i < COUNT_OF(CONTEXTS); i++)
+        if (is_inert(CONTEXTS[i][0], "void fresh(int);", CONTEXTS[i][1]))
+            fail_msg("context %zu left the key as it was", i);
+    assert_false(is_inert("namespace n { int size_type;\n", "int fresh(size_type * count);", "}"));
+    assert_false(is_inert("int a = 1 +", " ", "+b;"));
+    assert_false(is_inert("const char *s = R\"(\n", "# 7 \"x\"\n", ")\";"));
+}
+
+TEST(lines_count_where_a_program_can_see_them) {
+    assert_false(is_inert("int line(int n = __builtin_LINE());", "\n", "int at = line();"));
+    assert_false(is_inert("", "\n", "__attribute__((global)) void kernel() {}"));
+    Bytes first = bytes_view("int a;\nint b;"), second = bytes_view("int a;\n\nint b;");
+    TextKeyOptions options = {.keeps_lines = true};
+    assert_false(hash_equal(text_key(first, options), text_key(second, options)));
+}
+
+TEST(a_prototype_that_no_compiler_has_seen_stays_in) {
+    Bytes first = bytes_view("int a;"), second = bytes_view("int a; void fresh(int x, int x);");
+    TextKeyOptions options = {.witness = first};
+    assert_false(hash_equal(text_key(first, options), text_key(second, options)));
+}
+
+TEST(padding_adds_only_blank_lines_before_markers) {
+    const char *text = "# 1 \"a.h\"\nauto s = R\"(\n# 1 \"b.h\"\n)\";\n# 2 \"a.cu\"\nint x;\n";
+    Bytes padded = pad_to_stable_lines(bytes_view(text), NULL);
+    assert_true(bytes_contain(padded, "R\"(\n# 1 \"b.h\"\n)\";"));
+    long lines = 0;
+    for (const char *at = padded.data; at < strstr(padded.data, "# 2"); at++)
+        lines += *at == '\n';
+    assert_int_equal(lines, 2048);
+}
+
+TEST(garbage_is_keyed_without_harm) {
+    static const char *const PIECES[] = {"{", "}", ";", "(", ")", "\"", "'", "R\"", "\\", "\n", "#", "# 1 ", "/*", "//",
+                                         " ", "typedef ", "void ", "f", "namespace ", "extern \"C\"", "struct ", "*", "1"};
+    uint64_t seed = 1;
+    for (int round = 0; round < 3000; round++) {
+        ArenaMark mark = arena_mark();
+        Bytes text = {0};
+        for (uint64_t count = 1 + random_below(&seed, 30); count--;)
+            bytes_format(&text, "%s", PIECES[random_below(&seed, COUNT_OF(PIECES))]);
+        TextKeyOptions options = {.keeps_lines = round % 2, .witness = text};
+        assert_true(hash_equal(text_key(text, options), text_key(text, options)));
+        assert_true(pad_to_stable_lines(text, NULL).size >= text.size);
+        arena_release(mark);
+    }
+}
+
+RUN_TESTS(cmocka_unit_test(unused_prototypes_and_blank_lines_leave_the_key),
+          cmocka_unit_test(anything_else_changes_the_key), cmocka_unit_test(context_can_make_a_prototype_matter),
+          cmocka_unit_test(lines_count_where_a_program_can_see_them),
+          cmocka_unit_test(a_prototype_that_no_compiler_has_seen_stays_in),
+          cmocka_unit_test(padding_adds_only_blank_lines_before_markers), cmocka_unit_test(garbage_is_keyed_without_harm))
