@@ -1,6 +1,6 @@
 #include "pools/generator.h"
 
-#include "base/cmake.h"
+#include "base/quote.h"
 
 // Targets that get the same value are set in one command: {property: {value: [target...]}}.
 static void assign(json_t *assignments, const char *property, const char *value, const Target *target) {
@@ -18,7 +18,7 @@ static void write_assignments(Bytes *script, json_t *assignments) {
             bytes_format(script, "set_property(TARGET");
             for (size_t i = 0; i < json_array_size(targets); i++)
                 bytes_format(script, " %s", json_string_value(json_array_get(targets, i)));
-            bytes_format(script, " PROPERTY %s %s)\n", property, cmake_quote(value));
+            bytes_format(script, " PROPERTY %s %s)\n", property, quote_for_cmake(value));
         }
     }
 }
@@ -45,7 +45,7 @@ static void assign_launchers(json_t *assignments, const Project *project, const 
 }
 
 static void write_source_property(Bytes *script, const Target *target, const Source *source, const char *rest) {
-    bytes_format(script, "set_property(SOURCE %s TARGET_DIRECTORY %s %s)\n", cmake_quote(source->path), target->name, rest);
+    bytes_format(script, "set_property(SOURCE %s TARGET_DIRECTORY %s %s)\n", quote_for_cmake(source->path), target->name, rest);
 }
 
 static void plan_target(Bytes *script, json_t *assignments, const Settings *settings, const Plan *plan, const Target *target) {
@@ -56,7 +56,7 @@ static void plan_target(Bytes *script, json_t *assignments, const Settings *sett
         assign(assignments, "JOB_POOL_LINK", LINK_POOL_NAME, target);
     for (const Source *source = target->sources; source < target->sources + target->source_count; source++) {
         if (source->is_heavy && !is_heavy && plan->has_source_pools && !*target->compile_pool)
-            bytes_format(script, "_forge_parallel_pool_source(%s %s %s)\n", target->name, cmake_quote(source->path),
+            bytes_format(script, "_forge_parallel_pool_source(%s %s %s)\n", target->name, quote_for_cmake(source->path),
                          HEAVY_POOL_NAME);
         if (source->threads)
             write_source_property(script, target, source,
@@ -73,7 +73,7 @@ Bytes generate_cmake(const Project *project, const Settings *settings, const Pla
     if (!is_dynamic && !strstr(project_fact(project, "generator"), "Ninja"))
         note("warning: only Ninja has job pools, so in static mode nothing but -j limits this build");
     if (settings->file)
-        bytes_format(&script, "set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS %s)\n", cmake_quote(settings->file));
+        bytes_format(&script, "set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS %s)\n", quote_for_cmake(settings->file));
     const char *name;
     json_t *depths = plan_pool_depths(plan->pools), *depth, *assignments = json_object();
     json_object_foreach(depths, name, depth) {

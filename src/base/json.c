@@ -48,6 +48,10 @@ json_t *json_section(json_t *object, const char *key) {
     return json_object_get(object, key);
 }
 
+void json_count(json_t *object, const char *key) {
+    json_object_set_new(object, key, json_integer((json_int_t)json_number_at(object, key) + 1));
+}
+
 static Bytes dump(const json_t *value, size_t layout) {
     return bytes_view(json_dumps(value, layout | JSON_ENCODE_ANY | JSON_REAL_PRECISION(15)));
 }

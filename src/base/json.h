@@ -19,6 +19,9 @@ double json_number_at(const json_t *object, const char *key);
 // The member, which is made an empty object first if it is not an object.
 json_t *json_section(json_t *object, const char *key);
 
+// Adds one to the member.
+void json_count(json_t *object, const char *key);
+
 Bytes json_line(const json_t *value);
 // Indented, with a final newline.
 Bytes json_page(const json_t *value);

@@ -60,6 +60,16 @@ char *format_size(uint64_t bytes) {
     return text_format("%.1f KiB", (double)bytes / 1024);
 }
 
+char *format_metric(double value, const char *unit) {
+    static const char *const PREFIXES[] = {"n", "u", "m", "", "k", "M", "G", "T", "P"};
+    size_t prefix = 3;
+    for (; value > 0 && value < 1 && prefix > 0; prefix--)
+        value *= 1000;
+    for (; value >= 1000 && prefix + 1 < COUNT_OF(PREFIXES); prefix++)
+        value /= 1000;
+    return text_format("%.4g %s%s", value, PREFIXES[prefix], unit);
+}
+
 char *format_duration(double seconds) {
     long whole = (long)(seconds + 0.5);
     if (seconds < 100)

@@ -17,6 +17,8 @@ bool parse_size(const char *text, uint64_t *bytes);
 char *format_size_exact(uint64_t bytes);
 // Rounded for reading, such as "1.5 GiB".
 char *format_size(uint64_t bytes);
+// With a decimal prefix, such as "3.21 TB/s" or "2.5 us".
+char *format_metric(double value, const char *unit);
 char *format_duration(double seconds);
 
 double round_to_milliseconds(double seconds);

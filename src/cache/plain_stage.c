@@ -35,6 +35,19 @@ static Outcome reuse_with_key(const Lookup *lookup, Hash key, bool replays_messa
     return *outcome;
 }
 
+// ptxas copies the size and time of each source that a .file line names into the line tables.
+// False if a name is not plain enough to look up.
+static bool add_named_sources(Hash *key, Bytes ptx) {
+    for (const char *at = bytes_text(ptx); (at = strstr(at, "\t.file\t")); at++) {
+        const char *name = at + strcspn(at, "\"\n");
+        size_t size = *name == '"' ? strcspn(++name, "\"\\\n") : 0;
+        if (name[size] != '"')
+            return false;
+        hash_file_identity(key, "source", text_copy(name, size));
+    }
+    return true;
+}
+
 Outcome plain_stage_reuse_or_run(const Lookup *lookup) {
     const ToolCall *call = &lookup->call;
     Hash key = lookup_key(lookup, "whole input");
@@ -43,6 +56,8 @@ Outcome plain_stage_reuse_or_run(const Lookup *lookup) {
         Bytes contents = {0};
         if (file->role == FILE_INPUT && !file_read(file->path, &contents))
             return lookup_miss(lookup, "unreadable input").outcome;
+        if (lookup->work.kind == STAGE_PTXAS && !add_named_sources(&key, contents))
+            return lookup_miss(lookup, "line tables with an unusual file name").outcome;
         hash_bytes(&key, "file", contents);
         arena_release(mark);
     }

@@ -21,10 +21,6 @@ json_t *statistics_read(const char *cache_dir) {
                      "seconds_saved", 0.0, "stages");
 }
 
-static void count(json_t *object, const char *key) {
-    json_object_set_new(object, key, json_integer((json_int_t)json_number_at(object, key) + 1));
-}
-
 void statistics_add_job(const JobContext *context) {
     const Job *job = context->job;
     if (!job->reuse_count)
@@ -38,8 +34,8 @@ void statistics_add_job(const JobContext *context) {
     for (const Reuse *reuse = job->reuses; reuse < job->reuses + MIN(job->reuse_count, MOST_RUNS); reuse++) {
         const char *result = reuse->is_hit ? "hits" : "misses";
         json_t *stage = json_section(json_section(totals, "stages"), stage_name(reuse->kind));
-        count(totals, result);
-        count(json_section(stage, result), reuse->reason);
+        json_count(totals, result);
+        json_count(json_section(stage, result), reuse->reason);
         saved += reuse->saved_seconds;
     }
     json_object_set_new(totals, "seconds_saved", json_real(round_to_milliseconds(saved)));

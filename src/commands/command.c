@@ -1,12 +1,14 @@
 #include "commands/command.h"
 
+#include "base/units.h"
+
 #include <stdlib.h>
 
 typedef struct {
     const char *name;
     // The grammar too: "[--name VALUE]" takes a value, and an operand in brackets is optional.
     const char *usage;
-    const char *summary; // NULL for one that only the CMake module calls
+    const char *summary; // NULL for one that only ForgeParallel itself calls
     int (*run)(const Invocation *);
 } CommandSpec;
 
@@ -19,12 +21,26 @@ static const CommandSpec COMMANDS[] = {
      command_explain},
     {"build", "[DIR] [--target NAME] [--config NAME] [-- BUILD_TOOL_OPTIONS]",
      "Run cmake --build with a wide window, live progress and a summary.", command_build},
+    {"report", "[DIR] [--json]", "Print where the last build's time and memory went.", command_report},
+    {"probe", "[--device cpu|N] [--json] [--header FILE] [--cmake FILE] [--refresh] [--required] [--nvcc PATH] [--build DIR]",
+     "Measure the GPUs or the CPU, and print the profile.", command_probe},
+    {"roofline", "[--profile FILE] [--ops N] [--bytes N] [--type NAME] [--device N] [--compute-threshold X] "
+     "[--memory-threshold X] [--svg FILE] [--json]", "Print the least time that this work can take.", command_roofline},
+    {"measure", "[--nvcc COMMAND] [--workers N] [--refresh]", NULL, command_measure},
     {"cache", "[clear] [DIR] [--build DIR] [--json]", "Print the cache's statistics, or empty it.", command_cache},
     {"configure", "DIR", NULL, command_configure},
 };
 
 const char *invocation_option(const Invocation *invocation, const char *name) {
     return json_string_value(json_object_get(invocation->options, name));
+}
+
+double invocation_number(const Invocation *invocation, const char *name, double otherwise) {
+    const char *text = invocation_option(invocation, name);
+    double number = otherwise;
+    if (text && (!parse_number(text, &number) || number < 0))
+        fail(EXIT_USAGE, "--%s must be a number that is not negative, not \"%s\"", name, text);
+    return number;
 }
 
 const char *invocation_operand(const Invocation *invocation) {

@@ -12,6 +12,8 @@ typedef struct {
 
 // The option's value, or NULL if it was not given.
 const char *invocation_option(const Invocation *invocation, const char *name);
+// Exits with a usage error unless it is a number, and not negative.
+double invocation_number(const Invocation *invocation, const char *name, double otherwise);
 // The first operand, or NULL.
 const char *invocation_operand(const Invocation *invocation);
 // The tree that --build names, else the one around the working folder, if any.
@@ -26,5 +28,9 @@ int command_pools(const Invocation *invocation);
 int command_config(const Invocation *invocation);
 int command_explain(const Invocation *invocation);
 int command_build(const Invocation *invocation);
+int command_report(const Invocation *invocation);
+int command_probe(const Invocation *invocation);
+int command_measure(const Invocation *invocation);
+int command_roofline(const Invocation *invocation);
 int command_cache(const Invocation *invocation);
 int command_configure(const Invocation *invocation);

@@ -27,6 +27,10 @@ static const Setting SETTING_ROWS[] = {
      "The size past which the least recently used entries are removed."},
     {"cache.always", KIND_SWITCH, IN_SETTINGS(cache_always), "false", "FORGE_CACHE_ALWAYS", NULL,
      "Whether to look for reuse even where compiling is cheaper than looking."},
+    {"probe.profile", KIND_PATH, IN_SETTINGS(probe_profile), NULL, "FORGE_DEVICE_PROFILE", NULL,
+     "A saved device profile to use. Unset: measure here."},
+    {"probe.timeout", KIND_SECONDS, IN_SETTINGS(probe_timeout), "30", NULL, NULL,
+     "Seconds after which the probe, or one tuning candidate, is taken to hang."},
     {NULL, KIND_TEXT, IN_SETTINGS(stage_launcher), NULL, "FORGE_STAGE_LAUNCHER", NULL,
      "A command put in front of cicc and ptxas."},
 };

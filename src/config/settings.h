@@ -33,15 +33,19 @@ typedef struct {
     uint64_t cache_max_size;
     const char *stage_launcher;
 
+    const char *probe_profile;
+    double probe_timeout;
+
     const char *file;                   // the forge.json that was read, or NULL
     const char *origins[MOST_SETTINGS]; // by table row; NULL for a default
 } Settings;
 
-// The C type of the field: long (an index), long, double, uint64_t, bool, char *, char *, Rules.
+// The C type of the field: long (an index), long, double, double, uint64_t, bool, char *, char *, Rules.
 typedef enum {
     KIND_CHOICE,
     KIND_COUNT,
     KIND_NUMBER,
+    KIND_SECONDS,
     KIND_SIZE,
     KIND_SWITCH,
     KIND_PATH,

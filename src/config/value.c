@@ -43,7 +43,8 @@ bool value_from_text(const Setting *row, void *record, const char *text, const c
     case KIND_COUNT:
         return parse_count(text, field);
     case KIND_NUMBER:
-        if (!parse_number(text, &number))
+    case KIND_SECONDS:
+        if (!parse_number(text, &number) || (row->kind == KIND_SECONDS && number <= 0))
             return false;
         *(double *)field = number;
         return true;
@@ -62,7 +63,7 @@ bool value_from_text(const Setting *row, void *record, const char *text, const c
 }
 
 bool value_from_json(const Setting *row, void *record, const json_t *value, const char *base) {
-    bool numeric = row->kind == KIND_COUNT || row->kind == KIND_NUMBER;
+    bool numeric = row->kind == KIND_COUNT || row->kind == KIND_NUMBER || row->kind == KIND_SECONDS;
     if (json_is_string(value) && !numeric && row->kind != KIND_SWITCH)
         return value_from_text(row, record, json_string_value(value), base);
     bool literal = json_is_boolean(value) ? row->kind == KIND_SWITCH
@@ -102,6 +103,7 @@ json_t *value_to_json(const Setting *row, const void *record) {
     case KIND_COUNT:
         return *whole == UNSET ? NULL : json_integer(*whole);
     case KIND_NUMBER:
+    case KIND_SECONDS:
         return json_real(*(const double *)field);
     case KIND_SIZE:
         return size_to_json(*(const uint64_t *)field);
@@ -138,6 +140,8 @@ const char *value_allowed(const Setting *row) {
         return text_format("a whole number from 0 to %d", MOST_THREADS);
     case KIND_NUMBER:
         return "a number";
+    case KIND_SECONDS:
+        return "a positive number of seconds";
     case KIND_SIZE:
         return "a size with a unit (K, M, G or T), such as \"512M\" or \"12G\"";
     case KIND_SWITCH:

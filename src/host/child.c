@@ -20,6 +20,8 @@
 
 enum { CANNOT_RUN = 127 };
 static const double GRACE_SECONDS = 2;
+// A process that is stuck in a driver cannot be killed.
+static const double GIVE_UP_SECONDS = 10;
 
 // Returns the end to read. The terminal is raw, so that line ends arrive as they were written.
 static int open_terminal(int *child_end) {
@@ -140,7 +142,7 @@ static void pause_for(Child *child, double seconds) {
 
 void child_stop(Child *child, int signal_number) {
     double deadline = clock_now() + GRACE_SECONDS;
-    for (size_t left = process_signal_descendants(signal_number); left;) {
+    for (size_t left = process_signal_descendants(signal_number); left && clock_now() < deadline + GIVE_UP_SECONDS;) {
         pause_for(child, 0.01);
         while (reap(child) && waitpid(-1, NULL, WNOHANG) > 0)
             continue;
@@ -157,6 +159,17 @@ bool child_wait(Child *child, double seconds) {
     if (events_interruption())
         child_stop(child, events_interruption());
     return reap(child);
+}
+
+bool child_finish_within(Child *child, double seconds) {
+    double deadline = clock_now() + seconds;
+    while (!child_wait(child, MIN(MAX(deadline - clock_now(), 0), 60))) {
+        if (clock_now() >= deadline) {
+            child_stop(child, SIGTERM);
+            return false;
+        }
+    }
+    return true;
 }
 
 Outcome child_run(Command command) {

@@ -42,6 +42,8 @@ Child child_start(Command command);
 bool child_wait(Child *child, double seconds);
 // Ends it and all that it started: by this signal, and by force if that takes too long.
 void child_stop(Child *child, int signal_number);
+// Waits for it to end. False if it took too long, and was stopped.
+bool child_finish_within(Child *child, double seconds);
 Outcome child_run(Command command);
 
 // The style that looks to a child like this process's own streams.

@@ -53,6 +53,7 @@ static void add_run(Totals *totals, const json_t *run) {
     bool for_memory = text_equal(json_text_at(run, "waited_for"), "memory");
     *(for_memory ? &totals->memory_wait_seconds : &totals->slot_wait_seconds) +=
         json_number_at(run, "start") - json_number_at(run, "queued");
+    totals->memory_seconds += run_seconds(run) * MIN(1, json_number_at(run, "peak") / MAX(1, json_number_at(run, "memory_budget")));
     totals->restarts += text_equal(result, "restarted");
     totals->kills += text_equal(result, "killed");
     totals->cpu_seconds += json_number_at(run, "cpu");
@@ -74,6 +75,8 @@ static void add_record(Totals *totals, const json_t *record) {
         ++*(json_is_true(json_object_get(reuse, "hit")) ? &totals->hits : &totals->misses);
         totals->saved_seconds += json_number_at(reuse, "saved");
     }
+    if (json_array_size(runs)) // before its first stage, a file waits to be let in at all
+        totals->slot_wait_seconds += MAX(json_number_at(json_array_get(runs, 0), "queued") - start, 0);
     chain_of(record, &chain);
     if (chain > totals->longest_chain || !totals->critical_file) {
         totals->longest_chain = chain;

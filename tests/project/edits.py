@@ -63,10 +63,10 @@ CHANGES = [
     ("inline float blend", "__noinline__ float blend"), ("const Item *items", "const Item *__restrict__ items"),
     ("int *data, double", "int *__restrict__ data, double"), ("__shared__ float", "volatile __shared__ float"),
     ("__shared__ float", "__shared__ __align__(64) float"), ("__constant__ float", "__device__ float"),
-    ("__device__ int counter", "__managed__ int counter"), ("__device__ int counter", "static __device__ int counter"),
+    ("__device__ int counter", "__managed__ int counter"), ("__device__ int counter", "__device__ __align__(64) int counter"),
     ("__global__ void __launch", 'extern "C" __global__ void __launch'), ("unsigned lane", "int lane"),
     ("namespace inner {", "namespace inner { inline namespace v2 {} __device__ int more; "),
-    (IN_KERNEL, "__builtin_assume(lane < 2);"), (IN_KERNEL, "if (lane > 3) __builtin_unreachable();"),
+    ("    tile[lane] =", "__builtin_assume(lane < 2); tile[lane] ="), ("    tile[lane] =", "if (lane > 2) __builtin_unreachable(); tile[lane] ="),
     # Pragmas
     ("unroll 2", "unroll 4"), ("unroll 2", "unroll 1"), ("#pragma unroll 2", ""),
     ("struct Item {", "#pragma pack(1)\nstruct Item {"),

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -118,10 +119,11 @@ class ProjectTest(unittest.TestCase):
         for words in (command[5:], command):
             output.unlink(missing_ok=True)
             result = self.call(*words, status=None, **env)
-            results.append((result.returncode, result.stdout, result.stderr,
+            messages = re.sub(r"\S*/tmpxft_\w+", "TEMPORARY", result.stderr)
+            results.append((result.returncode, result.stdout, messages,
                             object_contents(output) if output.exists() else None))
         self.assertEqual(results[0][:3], results[1][:3])
-        self.assertTrue(results[0][3] == results[1][3], "the objects differ")
+        self.assertTrue(results[0][3] == results[1][3], f"the objects differ: {flags}, {self.timeline()[-1]['reuse']}")
         return results[1]
 
     def fake(self, name, seconds, mebibytes=0, **env):

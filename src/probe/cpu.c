@@ -1,0 +1,132 @@
+#include "base/file.h"
+#include "base/units.h"
+#include "host/resources.h"
+#include "probe/backends.h"
+#include "probe/cpu_kernels.h"
+#include "probe/measure.h"
+#include "probe/profile.h"
+#include "probe/remembered.h"
+
+#include <pthread.h>
+#include <sched.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+// Items that a worker takes at a time.
+enum { DEPTH = 64 };
+static const double SAMPLE_SECONDS = 0.02;
+
+typedef struct {
+    pthread_t thread;
+    size_t index;
+    CpuWork work;
+    double started, ended, amount;
+} Worker;
+
+static struct {
+    Worker *workers;
+    size_t count;
+    pthread_barrier_t start, end;
+    CpuKernel *kernel; // NULL for an empty launch
+    bool is_over;
+} crew;
+
+// Each on a CPU of its own, where the memory that it touches first is then placed.
+static void pin_to_nth_cpu(size_t nth) {
+    cpu_set_t allowed, own;
+    CPU_ZERO(&own);
+    if (sched_getaffinity(0, sizeof allowed, &allowed) != 0)
+        return;
+    nth %= (size_t)CPU_COUNT(&allowed);
+    for (size_t cpu = 0; cpu < CPU_SETSIZE; cpu++)
+        if (CPU_ISSET(cpu, &allowed) && nth-- == 0)
+            CPU_SET(cpu, &own);
+    sched_setaffinity(0, sizeof own, &own);
+}
+
+static void *work_until_over(void *argument) {
+    Worker *worker = argument;
+    pin_to_nth_cpu(worker->index);
+    memset(worker->work.in, 0x5a, 2 * worker->work.bytes);
+    for (pthread_barrier_wait(&crew.start); !crew.is_over; pthread_barrier_wait(&crew.start)) {
+        worker->started = clock_now();
+        worker->amount = crew.kernel ? crew.kernel(worker->work) : 0;
+        worker->ended = clock_now();
+        pthread_barrier_wait(&crew.end);
+    }
+    return NULL;
+}
+
+static void launch(CpuKernel *kernel, long iterations) {
+    crew.kernel = kernel;
+    for (size_t i = 0; i < crew.count; i++)
+        crew.workers[i].work.iterations = iterations;
+    pthread_barrier_wait(&crew.start);
+    pthread_barrier_wait(&crew.end);
+}
+
+static Sample run_on_cpu(const char *figure, Launch unused, long iterations) {
+    (void)unused;
+    if (text_equal(figure, "launch_overhead")) {
+        double started = clock_now();
+        for (long i = 0; i < iterations; i++)
+            launch(NULL, 0);
+        return (Sample){clock_now() - started, (double)iterations};
+    }
+    launch(cpu_kernel_for(figure), iterations);
+    double started = crew.workers[0].started, ended = 0, amount = 0;
+    for (const Worker *worker = crew.workers; worker < crew.workers + crew.count; worker++) {
+        started = MIN(started, worker->started);
+        ended = MAX(ended, worker->ended);
+        amount += worker->amount;
+    }
+    return (Sample){MAX(ended - started, 1e-9), amount};
+}
+
+static void measure_with_crew(const Backend *backend, json_t *device) {
+    crew.count = (size_t)backend->limits.units;
+    crew.workers = arena_alloc(crew.count * sizeof(Worker));
+    // Several times the last cache, and more for many cores, which have several of those.
+    uint64_t wanted = MAX(256 * MIB, MAX(8 * (uint64_t)MAX(sysconf(_SC_LEVEL3_CACHE_SIZE), 0), 32 * MIB * crew.count));
+    size_t each = MAX(MIN(MIN(wanted, 4 * GIB), host_free_memory().bytes / 4) / crew.count / MIB, 1) * MIB;
+    char *memory = mmap(NULL, 2 * each * crew.count, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (memory == MAP_FAILED)
+        fail_errno("allocate", "the buffers to measure with");
+    madvise(memory, 2 * each * crew.count, MADV_HUGEPAGE);
+    pthread_barrier_init(&crew.start, NULL, (unsigned)crew.count + 1);
+    pthread_barrier_init(&crew.end, NULL, (unsigned)crew.count + 1);
+    for (size_t i = 0; i < crew.count; i++) {
+        crew.workers[i] = (Worker){.index = i, .work = {memory + 2 * i * each, memory + (2 * i + 1) * each, each, 0}};
+        if (pthread_create(&crew.workers[i].thread, NULL, work_until_over, &crew.workers[i]) != 0)
+            fail(EXIT_FAILURE, "cannot start %zu workers", crew.count);
+    }
+    launch(NULL, 0);
+    measure_device(backend, device);
+    crew.is_over = true;
+    pthread_barrier_wait(&crew.start);
+    for (size_t i = 0; i < crew.count; i++)
+        pthread_join(crew.workers[i].thread, NULL);
+    munmap(memory, 2 * each * crew.count);
+}
+
+static const char *cpu_fact(const char *label) {
+    const char *line = strstr(file_text("/proc/cpuinfo"), label), *value = line ? strstr(line, ": ") : NULL;
+    return value ? text_copy(value + 2, strcspn(value + 2, "\n")) : "CPU";
+}
+
+json_t *measure_cpu(long workers, bool refresh) {
+    DeviceLimits limits = {.units = (int)workers, .warp_size = 1};
+    Backend backend = {run_on_cpu, limits, {DEPTH, (int)workers, cpu_vector_bytes()}, false, SAMPLE_SECONDS};
+    json_t *device = describe_device(cpu_fact("model name"), "cpu", 0, limits, backend.baseline);
+    Hash key = remembered_key();
+    hash_bytes(&key, "device", json_line(device));
+    hash_text(&key, "features", cpu_fact("flags"));
+    hash_text(&key, "machine", file_text("/etc/machine-id")); // a home folder may serve a cluster
+    json_t *profile = refresh ? NULL : remembered_profile(key);
+    if (!profile) {
+        measure_with_crew(&backend, device);
+        remember_profile(key, profile = profile_of(json_pack("[o]", device)));
+    }
+    return json_object_get(profile, "devices");
+}

@@ -1,0 +1,40 @@
+// A device profile: {"version", "devices": [DEVICE...]}. One table describes a device's fields.
+#pragma once
+
+#include "base/json.h"
+
+#include <forge/roofline.h>
+
+enum { PROFILE_FORMAT = 1 };
+
+typedef enum {
+    FIELD_TEXT,
+    FIELD_SWITCH,
+    FIELD_WHOLE,
+    FIELD_FIGURE // a number, or "unsupported"; missing if not measured
+} FieldKind;
+
+typedef struct {
+    const char *key, *macro;
+    FieldKind kind;
+    const char *unit; // of a figure
+} Field;
+
+extern const Field FIELDS[];
+extern const size_t FIELD_COUNT;
+
+json_t *profile_of(json_t *devices);
+// One device with the baseline launch parameters and no figures.
+json_t *profile_unmeasured(const char *reason);
+// What is wrong with it, or NULL.
+const char *profile_fault(const json_t *profile);
+// Exits with a usage error if the file is not a whole profile.
+json_t *profile_read(const char *path);
+
+// `index` is as the user gave it, or NULL for the first. Exits if there is no such device.
+json_t *profile_device(const json_t *profile, const char *index);
+bool device_is_measured(const json_t *device);
+// The best of read, write and copy, or 0.
+double device_bandwidth(const json_t *device);
+// `type` is such as "f32" or "tensor_bf16"; NULL is f32. Exits with a usage error on any other.
+ForgeRoofline device_roofline(const json_t *device, const char *type);

@@ -1,0 +1,33 @@
+#include "probe/remembered.h"
+
+#include "base/file.h"
+#include "probe/profile.h"
+
+#include <stdlib.h>
+
+static const char PROBE_VERSION[] = "1";
+
+Hash remembered_key(void) {
+    Hash key = {0};
+    hash_text(&key, "probe version", PROBE_VERSION);
+    return key;
+}
+
+static char *profile_path(Hash key) {
+    const char *cache = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
+    if (!cache || *cache != '/')
+        cache = home && *home == '/' ? text_format("%s/.cache", home) : NULL;
+    return cache ? text_format("%s/forge-parallel/devices/%s.json", cache, hash_hex(key)) : NULL;
+}
+
+json_t *remembered_profile(Hash key) {
+    const char *path = profile_path(key);
+    json_t *profile = path ? json_loads(file_text(path), 0, NULL) : NULL;
+    return profile_fault(profile) ? NULL : profile;
+}
+
+void remember_profile(Hash key, const json_t *profile) {
+    const char *path = profile_path(key);
+    if (path && !profile_fault(profile))
+        file_write(path, json_page(profile));
+}

@@ -1,0 +1,13 @@
+// Turns a build's timeline into the report's JSON, which every other form is drawn from.
+#pragma once
+
+#include "base/json.h"
+
+enum { REPORT_FORMAT = 1 };
+
+// {"version", "totals", "files", "stages", "architectures", "critical_path", "cache", "suggestions"}
+// Files are the slowest first.
+json_t *analyse(const json_t *records);
+
+// A sorted copy, with the largest `key` first.
+json_t *sorted_by(const json_t *array, const char *key);

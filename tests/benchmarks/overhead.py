@@ -1,0 +1,84 @@
+#!/usr/bin/env python3
+"""Measures what ForgeParallel itself costs: a launch, waiting, a hand-over and a reconfigure."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import statistics
+import subprocess
+import time
+from pathlib import Path
+
+from trees import Tree, parser_for, run, scratch_folder, show, timed
+from watch import read
+
+
+def write_project(folder: Path, sources: int, per_target: int) -> Path:
+    project = folder / f"project-{sources}-{per_target}"
+    project.mkdir()
+    lines = ["cmake_minimum_required(VERSION 3.22)", "project(many C)"]
+    for first in range(0, sources, per_target):
+        names = [f"f{index}.c" for index in range(first, first + per_target)]
+        for name in names:
+            (project / name).touch()
+        lines.append(f"add_library(t{first} {' '.join(names)})")
+    (project / "CMakeLists.txt").write_text("\n".join(lines))
+    return project
+
+
+def median_call(command: list[str]) -> float:
+    times = []
+    for _ in range(300):
+        start = time.monotonic()
+        os.waitpid(os.posix_spawn(command[0], command, os.environ), 0)
+        times.append(time.monotonic() - start)
+    return statistics.median(times)
+
+
+def measure_waiting(launch: list[str], fake_stage: str, log: Path) -> None:
+    os.environ["FORGE_THREADS"] = "1"
+    holder = subprocess.Popen([*launch, "sleep", "600"])
+    time.sleep(0.2)
+    waiters = [subprocess.Popen([*launch, fake_stage, str(log), "waiter", "0.005", "0"]) for _ in range(1000)]
+
+    def cpu_seconds() -> float:
+        return sum(int(read(f"/proc/{process.pid}/schedstat").split()[0]) for process in [holder, *waiters]) * 1e-9
+
+    time.sleep(5)
+    before = cpu_seconds()
+    time.sleep(20)
+    show("1,000 waiters and their holder", f"{(cpu_seconds() - before) / 20:.2%} of one core")
+    holder.terminate()
+    for process in [holder, *waiters]:
+        process.wait()
+    stamps = sorted(float(line.split()[2]) for line in log.read_text().splitlines())
+    gaps = sorted(start - end for end, start in zip(stamps[1::2], stamps[2::2]))
+    show("from one stage's end to the next's start", f"median {gaps[500] * 1e3:.2f} ms, 99% {gaps[989] * 1e3:.2f} ms")
+    del os.environ["FORGE_THREADS"]
+
+
+def measure_reconfigure(folder: Path, sources: int, per_target: int, options: argparse.Namespace) -> None:
+    project = write_project(folder, sources, per_target)
+    trees = [Tree(tool, project, project, options) for tool in ("plain", "forge")]
+    rounds = [[timed("cmake", tree.folder) for tree in trees] for _ in range(5)]
+    plain, forge = (min(times) for times in zip(*rounds))
+    show(f"reconfigure, {sources} sources in {sources // per_target} targets", f"{forge - plain:+.2f} s on {plain:.2f} s")
+
+
+def main() -> None:
+    options = parser_for(__doc__, takes_project=False).parse_args()
+    options.defines, options.every = [], None
+    with scratch_folder() as folder:
+        tree = Tree("forge", write_project(folder, 1, 1), folder, options)
+        run(*tree.command())
+        launch = [str(options.helper), "launch", str(tree.folder), "f0.c", "f0.o"]
+        cost = median_call([*launch, "/bin/true"]) - median_call(["/bin/true"])
+        show("one launch", f"{cost * 1e3:.2f} ms")
+        measure_waiting(launch, str(options.helper.parent / "tests/fake-stage"), folder / "events")
+        for sources, per_target in [(5000, 50), (5000, 5), (50000, 50)]:
+            measure_reconfigure(folder, sources, per_target, options)
+
+
+if __name__ == "__main__":
+    main()

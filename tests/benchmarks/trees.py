@@ -1,0 +1,92 @@
+"""Build trees of one project, with and without ForgeParallel, for the benchmarks."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+sys.path.insert(0, str(ROOT / "tests/support"))
+CORES = len(os.sched_getaffinity(0))
+
+
+def parser_for(description: str | None, takes_project: bool = True) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("--helper", type=lambda text: Path(text).resolve(), default=ROOT / "build/forge-parallel")
+    if takes_project:
+        parser.add_argument("project", type=lambda text: Path(text).resolve())
+        parser.add_argument("-D", dest="defines", action="append", default=[], metavar="NAME=VALUE", help="for CMake")
+        parser.add_argument("--every", type=int, metavar="N", help="build only every Nth CUDA object, by name")
+    return parser
+
+
+@contextmanager
+def scratch_folder() -> Iterator[Path]:
+    """Also holds every tool's state, so that a benchmark meets nothing of the user's."""
+    with tempfile.TemporaryDirectory(prefix="benchmark-") as name, socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        os.environ.update(FORGE_STATE_DIR=f"{name}/state", CCACHE_DIR=f"{name}/ccache", SCCACHE_DIR=f"{name}/sccache",
+                          SCCACHE_SERVER_PORT=str(probe.getsockname()[1]))
+        probe.close()
+        yield Path(name)
+
+
+def run(*command: object, **env: str) -> str:
+    result = subprocess.run([str(word) for word in command], env={**os.environ, **env}, text=True,
+                            stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+    if result.returncode:
+        sys.exit(f"{' '.join(map(str, command))[:300]} failed:\n{result.stdout[-3000:]}")
+    return result.stdout
+
+
+def timed(*command: object, **env: str) -> float:
+    start = time.monotonic()
+    run(*command, **env)
+    return time.monotonic() - start
+
+
+def show(label: str, text: str) -> None:
+    print(f"{label:<44} {text}", flush=True)
+
+
+class Tree:
+    """`tool` is "plain", "forge", or a compiler launcher such as "ccache"."""
+
+    def __init__(self, tool: str, project: Path, folder: Path, options: argparse.Namespace) -> None:
+        self.tool, self.folder, self.helper = tool, folder / f"{tool}-build", options.helper
+        defines = ["CMAKE_BUILD_TYPE=Release", "CMAKE_EXPORT_COMPILE_COMMANDS=ON", *options.defines]
+        if tool == "forge":
+            defines += [f"CMAKE_PROJECT_INCLUDE={ROOT}/cmake/ForgeParallel.cmake", f"FORGE_PARALLEL_EXECUTABLE={self.helper}"]
+        elif tool != "plain":
+            defines.append(f"CMAKE_CUDA_COMPILER_LAUNCHER={tool}")
+        run("cmake", "-S", project, "-B", self.folder, "-G", "Ninja", *(f"-D{define}" for define in defines))
+        self.targets: Sequence[str] = self.cuda_objects()[options.every // 2::options.every] if options.every else []
+
+    def cuda_objects(self) -> list[str]:
+        lines = run("ninja", "-C", self.folder, "-t", "targets", "all").splitlines()
+        return sorted(line.split(":")[0] for line in lines if ": CUDA_COMPILER" in line)
+
+    def command(self, jobs: int | None = None) -> list[str]:
+        if self.tool == "forge" and jobs is None:
+            return [str(self.helper), "build", str(self.folder), "--", *self.targets]
+        return ["cmake", "--build", str(self.folder), *([f"-j{jobs}"] if jobs else []), "--", *self.targets]
+
+    def clean(self) -> None:
+        """Keeps the history, but no object and nothing cached."""
+        run("ninja", "-C", self.folder, "-t", "clean")
+        for store in self.folder.glob("forge/cache/store-*"):
+            shutil.rmtree(store)
+
+    def report(self) -> dict[str, float]:
+        totals: dict[str, float] = json.loads(run(self.helper, "report", self.folder, "--json"))["totals"]
+        return totals
