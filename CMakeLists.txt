@@ -41,7 +41,7 @@ require_library(xxHash xxhash.h "" libxxhash-dev)
 require_library(zstd zstd.h zstd libzstd-dev)
 
 string(REGEX REPLACE "([][*?])" "[\\1]" top_pattern "${PROJECT_SOURCE_DIR}")
-file(GLOB core_sources CONFIGURE_DEPENDS "${top_pattern}/src/*/*.c" "${top_pattern}/plugin/pools/*.c")
+file(GLOB core_sources CONFIGURE_DEPENDS "${top_pattern}/src/*/*.c" "${top_pattern}/plugin/*/*.c")
 add_library(forge-core STATIC ${core_sources})
 target_include_directories(forge-core PUBLIC src plugin include)
 target_compile_definitions(forge-core PUBLIC _GNU_SOURCE FORGE_VERSION="${PROJECT_VERSION}")
@@ -51,7 +51,7 @@ target_link_libraries(forge-core PUBLIC Found::jansson Found::xxHash Found::zstd
 # See src/base/embed.h. The assembler finds these files, so the compiler cannot list them.
 file(GLOB embedded CONFIGURE_DEPENDS "${top_pattern}/plugin/probe/*" "${top_pattern}/src/report/*.html")
 target_compile_options(forge-core PRIVATE "SHELL:-Xassembler -I -Xassembler \"${PROJECT_SOURCE_DIR}\"")
-set_property(SOURCE src/probe/gpu.c src/probe/baked.c src/report/page.c PROPERTY OBJECT_DEPENDS ${embedded})
+set_property(SOURCE src/probe/gpu.c src/probe/baked.c src/report/exports.c PROPERTY OBJECT_DEPENDS ${embedded})
 # A debug build must measure the same peaks.
 set_property(SOURCE src/probe/cpu_kernels.c PROPERTY COMPILE_OPTIONS -O2 -ffp-contract=fast -fno-sanitize=all)
 
@@ -64,6 +64,7 @@ write_basic_package_version_file(ForgeParallelConfigVersion.cmake COMPATIBILITY 
                                  ARCH_INDEPENDENT)
 install(TARGETS forge-parallel DESTINATION bin)
 install(DIRECTORY cmake include DESTINATION share/ForgeParallel)
+install(FILES forge.schema.json DESTINATION share/ForgeParallel)
 install(FILES "${PROJECT_BINARY_DIR}/ForgeParallelConfigVersion.cmake"
         DESTINATION share/ForgeParallel/cmake)
 

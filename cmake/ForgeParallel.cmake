@@ -12,9 +12,11 @@ cmake_policy(VERSION 3.22)
 include("${CMAKE_CURRENT_LIST_DIR}/internal/helper.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/internal/describe.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/internal/apply.cmake")
+include("${CMAKE_CURRENT_LIST_DIR}/internal/debug_info.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/internal/headers.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/forge_parallel_rule.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/forge_parallel_probe.cmake")
+include("${CMAKE_CURRENT_LIST_DIR}/forge_parallel_tune.cmake")
 
 _forge_parallel_start()
 

@@ -1,4 +1,6 @@
 #include "commands/command.h"
+#include "host/child.h"
+#include "launch/debug_limit.h"
 #include "launch/launch.h"
 #include "launch/stand_in.h"
 
@@ -11,6 +13,8 @@ int main(int count, char **arguments) {
         launch_compile(arguments + 2);
     if (text_equal(arguments[1], "launch-link"))
         launch_link(arguments + 2);
+    if (text_equal(arguments[1], "limit-debug"))
+        exec_untouched(limit_debug_info(arguments + 2));
     int status = command_dispatch(arguments + 1);
     if (fflush(stdout) != 0)
         fail_errno("write", "the output");

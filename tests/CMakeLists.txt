@@ -8,6 +8,10 @@ target_link_libraries(test-support PUBLIC forge-core Found::cmocka)
 add_executable(fake-stage support/fake_stage.c)
 target_link_libraries(fake-stage PRIVATE forge-core)
 
+add_library(fake-driver MODULE support/fake_driver.c)
+set_target_properties(fake-driver PROPERTIES OUTPUT_NAME cuda SUFFIX .so.1 LIBRARY_OUTPUT_DIRECTORY fake-driver)
+target_compile_definitions(fake-driver PRIVATE _GNU_SOURCE)
+
 file(GLOB unit_tests CONFIGURE_DEPENDS "${top_pattern}/tests/unit/*.c")
 foreach(source IN LISTS unit_tests)
   cmake_path(GET source STEM name)

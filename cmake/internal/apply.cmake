@@ -28,6 +28,16 @@ function(_forge_parallel_pool_source target source pool)
   endif()
 endfunction()
 
+# CMake writes its database after the configure, so converting it is a step of the build.
+function(_forge_parallel_keep_database_fresh)
+  _forge_parallel_find_helper(helper)
+  set(database "${CMAKE_BINARY_DIR}/forge/compile_commands.json")
+  add_custom_command(
+    OUTPUT "${database}" COMMAND "${helper}" refresh "${CMAKE_BINARY_DIR}"
+    DEPENDS "${CMAKE_BINARY_DIR}/forge/project.txt" COMMENT "Writing forge/compile_commands.json" VERBATIM)
+  add_custom_target(forge_parallel_compdb ALL DEPENDS "${database}")
+endfunction()
+
 # Other deferred calls may still add targets, so this one steps back, up to `patience` times.
 function(_forge_parallel_apply patience)
   cmake_language(DEFER GET_CALL_IDS waiting)
@@ -49,4 +59,5 @@ function(_forge_parallel_apply patience)
   # include() would make the plan an input of the configure that writes it.
   file(READ "${CMAKE_BINARY_DIR}/forge/plan.cmake" plan)
   cmake_language(EVAL CODE "${plan}")
+  _forge_parallel_keep_database_fresh()
 endfunction()

@@ -49,13 +49,14 @@ static void write_source_property(Bytes *script, const Target *target, const Sou
 }
 
 static void plan_target(Bytes *script, json_t *assignments, const Settings *settings, const Plan *plan, const Target *target) {
-    bool is_heavy = plan_target_is_heavy(plan, settings, target);
-    if (!*target->compile_pool)
-        assign(assignments, "JOB_POOL_COMPILE", is_heavy ? HEAVY_POOL_NAME : COMPILE_POOL_NAME, target);
+    const char *pool = plan_target_pool(plan, settings, target);
+    assign(assignments, "JOB_POOL_COMPILE", pool, target);
+    if (!*target->exports_commands)
+        assign(assignments, "EXPORT_COMPILE_COMMANDS", "ON", target);
     if (!*target->link_pool)
         assign(assignments, "JOB_POOL_LINK", LINK_POOL_NAME, target);
     for (const Source *source = target->sources; source < target->sources + target->source_count; source++) {
-        if (source->is_heavy && !is_heavy && plan->has_source_pools && !*target->compile_pool)
+        if (plan_source_pool(plan, target, source, pool) != pool)
             bytes_format(script, "_forge_parallel_pool_source(%s %s %s)\n", target->name, quote_for_cmake(source->path),
                          HEAVY_POOL_NAME);
         if (source->threads)

@@ -56,7 +56,7 @@ static HeavyLoad mark_by_rules(Plan *plan, const Project *project, const Setting
         const Target *target = &plan->targets.items[i];
         for (size_t j = 0; j < target->source_count && (j == 0 || plan->has_source_pools); j++)
             any_light |= plan->has_source_pools ? !target->sources[j].is_heavy
-                                                : !plan_target_is_heavy(plan, settings, target);
+                                                : plan_target_pool(plan, settings, target) != HEAVY_POOL_NAME;
     }
     heavy.beside_light_jobs = any_heavy && any_light;
     return heavy;
@@ -76,12 +76,18 @@ Plan plan_make(const Project *project, const Settings *settings) {
 
 // In static mode one heavy source is enough, as the pool is the only limit. In dynamic mode the
 // pool must not hold back light ones.
-bool plan_target_is_heavy(const Plan *plan, const Settings *settings, const Target *target) {
+const char *plan_target_pool(const Plan *plan, const Settings *settings, const Target *target) {
+    if (*target->compile_pool)
+        return target->compile_pool;
     size_t heavy = 0;
     for (size_t i = 0; i < target->source_count; i++)
         heavy += target->sources[i].is_heavy;
     bool is_enough = heavy == target->source_count || (settings->mode == MODE_STATIC && !plan->has_source_pools);
-    return plan->pools.all_heavy || (heavy && is_enough);
+    return plan->pools.all_heavy || (heavy && is_enough) ? HEAVY_POOL_NAME : COMPILE_POOL_NAME;
+}
+
+const char *plan_source_pool(const Plan *plan, const Target *target, const Source *source, const char *target_pool) {
+    return source->is_heavy && plan->has_source_pools && !*target->compile_pool ? HEAVY_POOL_NAME : target_pool;
 }
 
 json_t *plan_pool_depths(Pools pools) {

@@ -4,7 +4,7 @@
 #include "base/path.h"
 
 // One line for each target, with these fields between tabs.
-enum { NAME, TYPE, FOLDER, COMPILE_LAUNCHER, LINK_LAUNCHER, COMPILE_POOL, LINK_POOL, SOURCES, FIELDS };
+enum { NAME, TYPE, FOLDER, COMPILE_LAUNCHER, LINK_LAUNCHER, COMPILE_POOL, LINK_POOL, EXPORTS_COMMANDS, DEBUG_INFO, SOURCES, FIELDS };
 
 static bool is_compiled(const char *path) {
     const char *extension = strrchr(path, '.');
@@ -41,7 +41,7 @@ Targets targets_read(const Project *project) {
             continue;
         Target *target = &targets.items[targets.count++];
         *target = (Target){fields[NAME], fields[COMPILE_LAUNCHER], fields[LINK_LAUNCHER],
-                           fields[COMPILE_POOL], fields[LINK_POOL], NULL, 0};
+                           fields[COMPILE_POOL], fields[LINK_POOL], fields[EXPORTS_COMMANDS], fields[DEBUG_INFO], NULL, 0};
         read_sources(target, project, fields[FOLDER], fields[SOURCES]);
     }
     return targets;

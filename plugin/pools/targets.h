@@ -10,9 +10,10 @@ typedef struct {
     long threads; // the N of a fixed --threads=N, or 0
 } Source;
 
-// The launchers and pools are the project's own, or "".
+// Each property is as the project set it, or "".
 typedef struct {
     const char *name, *compile_launcher, *link_launcher, *compile_pool, *link_pool;
+    const char *exports_commands, *debug_info;
     Source *sources;
     size_t source_count;
 } Target;

@@ -13,7 +13,7 @@ int main() {
         std::puts("Built, but there is no GPU with room to run on.");
         return 0;
     }
-    int blocks = FORGE_GRID_SIZE, threads = FORGE_BLOCK_SIZE;
+    int blocks = forge_grid_size(count / FORGE_VECTOR_WIDTH_F32), threads = FORGE_BLOCK_SIZE;
     if (!forge_device_is_current()) {
         std::printf("This is not the device that was measured (%s), so defaults are used.\n", FORGE_DEVICE_NAME);
         threads = 256;

@@ -1,6 +1,6 @@
 #pragma once
 
-template <int Width> struct alignas(Width * sizeof(float)) Floats {
+template <int Width> struct alignas(Width * sizeof(float)) Lanes {
     float lane[Width];
 };
 
@@ -8,10 +8,10 @@ template <int Width> struct alignas(Width * sizeof(float)) Floats {
 template <int Width> __global__ void scale(const float *__restrict__ in, float *__restrict__ out, float factor, size_t count) {
     const size_t stride = size_t(gridDim.x) * blockDim.x;
     for (size_t i = size_t(blockIdx.x) * blockDim.x + threadIdx.x; i < count / Width; i += stride) {
-        Floats<Width> item = reinterpret_cast<const Floats<Width> *>(in)[i];
+        Lanes<Width> item = reinterpret_cast<const Lanes<Width> *>(in)[i];
         for (float &value : item.lane)
             value *= factor;
-        reinterpret_cast<Floats<Width> *>(out)[i] = item;
+        reinterpret_cast<Lanes<Width> *>(out)[i] = item;
     }
 }
 

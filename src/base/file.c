@@ -120,6 +120,11 @@ int file_lock(const char *path) {
     return descriptor;
 }
 
+void file_unlock(int lock) {
+    if (lock >= 0)
+        close(lock);
+}
+
 uint64_t file_size(const char *path) {
     struct stat status;
     return stat(path, &status) == 0 ? (uint64_t)status.st_size : 0;

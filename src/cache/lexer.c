@@ -1,5 +1,6 @@
 #include "cache/lexer.h"
 
+#include <jansson.h>
 #include <stdlib.h>
 
 enum { LONGEST_RAW_DELIMITER = 16 };
@@ -132,4 +133,18 @@ Token lexer_next(Lexer *lexer) {
     lexer->at = at;
     lexer->line_is_blank = false;
     return (Token){kind, start, (size_t)(at - start)};
+}
+
+Words marked_files(Bytes text) {
+    Words files = {0};
+    json_t *seen = json_object();
+    Lexer lexer = lexer_start(text);
+    for (Token token; (token = lexer_next(&lexer)).kind != TOKEN_END;) {
+        Words name = token.kind == TOKEN_MARKER ? words_split_quoted(text_copy(lexer.file.text, lexer.file.size)) : (Words){0};
+        if (name.count && !json_object_get(seen, name.items[0])) {
+            json_object_set_new_nocheck(seen, name.items[0], json_true());
+            words_add(&files, name.items[0]);
+        }
+    }
+    return files;
 }

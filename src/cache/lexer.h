@@ -35,3 +35,6 @@ static inline bool token_is(Token token, const char *text) {
 }
 
 bool token_starts(Token token, const char *prefix);
+
+// The distinct files that the text's line markers name.
+Words marked_files(Bytes text);

@@ -70,7 +70,6 @@ bool self_check_passes(const Lookup *lookup) {
         if (verdict != CHECK_NOT_RUN)
             store_put(lookup->store, key, &entry);
     }
-    if (lock >= 0)
-        close(lock);
+    file_unlock(lock);
     return entry.parts[0].size > 0;
 }

@@ -40,7 +40,7 @@ void statistics_add_job(const JobContext *context) {
     }
     json_object_set_new(totals, "seconds_saved", json_real(round_to_milliseconds(saved)));
     file_write(statistics_path(cache_dir), json_page(totals));
-    close(lock);
+    file_unlock(lock);
 }
 
 void statistics_clear(const char *cache_dir) {

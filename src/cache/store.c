@@ -149,8 +149,7 @@ bool store_put(Store store, Hash key, const Entry *entry) {
     int ledger = fits ? file_lock(path_join(store.folder, "size")) : -1;
     bool stored = ledger >= 0 && make_room(store, ledger, on_disk(file.size)) &&
                   file_write(entry_path(store, key), file);
-    if (ledger >= 0)
-        close(ledger);
+    file_unlock(ledger);
     arena_release(mark);
     return stored;
 }

@@ -1,6 +1,7 @@
 // What the CMake module runs at the end of every configure.
 #include "base/file.h"
 #include "commands/command.h"
+#include "flags/code_settings.h"
 #include "pools/generator.h"
 
 #include <stdlib.h>
@@ -9,6 +10,8 @@ int command_configure(const Invocation *invocation) {
     Project project = project_open(invocation_operand(invocation));
     Settings settings = settings_load(&project, LOAD_WITH_WARNINGS);
     Plan plan = plan_make(&project, &settings);
-    file_update(project_file(&project, "plan.cmake"), generate_cmake(&project, &settings, &plan));
+    Bytes script = generate_cmake(&project, &settings, &plan);
+    bytes_format(&script, "%s", apply_code_settings(&project, &settings, plan.targets).data);
+    file_update(project_file(&project, "plan.cmake"), script);
     return EXIT_SUCCESS;
 }

@@ -7,6 +7,7 @@
 #include "policy/rules.h"
 #include "policy/threads.h"
 #include "pools/plan.h"
+#include "report/totals.h"
 
 #include <stdlib.h>
 
@@ -47,17 +48,12 @@ static void explain_settings(json_t *facts, const Settings *settings) {
         add(facts, "rule", json_line(values_to_json(RULE_TABLE, rule)).data, rule->origin);
 }
 
-static char *stage_title(const char *prefix, const json_t *record) {
-    const char *arch = json_text_at(record, "arch");
-    return text_format("%s%s%s%s", prefix, json_text_at(record, "stage"), *arch ? " " : "", arch);
-}
-
 static void explain_last_compile(json_t *facts, const json_t *record) {
     const json_t *runs = json_object_get(record, "runs"), *reuses = json_object_get(record, "reuse");
     const char *origin = text_format("the last compile of %s", json_text_at(record, "object"));
     for (size_t i = 0; i < json_array_size(runs); i++) {
         const json_t *run = json_array_get(runs, i);
-        add(facts, stage_title("", run),
+        add(facts, run_title(run),
             text_format("%s in %s, peak %s", json_text_at(run, "result"),
                         format_duration(json_number_at(run, "end") - json_number_at(run, "start")),
                         format_size((uint64_t)json_number_at(run, "peak"))),
@@ -65,7 +61,7 @@ static void explain_last_compile(json_t *facts, const json_t *record) {
     }
     for (size_t i = 0; i < json_array_size(reuses); i++) {
         const json_t *reuse = json_array_get(reuses, i);
-        add(facts, stage_title("cache, ", reuse),
+        add(facts, text_format("cache, %s", run_title(reuse)),
             text_format("%s: %s", json_is_true(json_object_get(reuse, "hit")) ? "hit" : "miss",
                         json_text_at(reuse, "reason")),
             origin);

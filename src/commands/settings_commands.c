@@ -1,7 +1,9 @@
 // The commands that print what follows from the settings.
 #include "commands/command.h"
 #include "config/budget.h"
+#include "base/file.h"
 #include "config/file.h"
+#include "config/schema.h"
 #include "policy/rules.h"
 #include "pools/plan.h"
 
@@ -45,9 +47,18 @@ int command_pools(const Invocation *invocation) {
     return EXIT_SUCCESS;
 }
 
-int command_config(const Invocation *invocation) {
+static json_t *effective_settings(const Invocation *invocation) {
     Project project = invocation_project(invocation);
     Settings settings = settings_load(&project, LOAD_WITH_WARNINGS);
-    json_print(settings_to_json(&settings));
+    return settings_to_json(&settings);
+}
+
+int command_config(const Invocation *invocation) {
+    json_t *document = invocation_option(invocation, "schema") ? settings_schema() : effective_settings(invocation);
+    const char *path = invocation_option(invocation, "write");
+    if (path)
+        file_update(path, json_page(document));
+    else
+        json_print(document);
     return EXIT_SUCCESS;
 }

@@ -43,6 +43,48 @@ static void apply_variable(Settings *settings, const Layer *layer, const char *n
         settings->origins[row - SETTING_TABLE.rows] = variable_origin(layer, name);
 }
 
+static void set_log_levels(Settings *settings, long compilation, long profiling, long autotune) {
+    settings->compilation_log.level = compilation;
+    settings->profiling_log.level = profiling;
+    settings->autotune_log.level = autotune;
+}
+
+static void credit_loggers(Settings *settings, const char *origin) {
+    for (size_t i = 0; i < SETTING_TABLE.count; i++)
+        if (SETTING_TABLE.rows[i].key && strstr(SETTING_TABLE.rows[i].key, ".logger."))
+            settings->origins[i] = origin;
+}
+
+static void apply_debug_log(Settings *settings, const Layer *layer) {
+    const char *value = variable_value(layer, "FORGE_DEBUG_LOG");
+    if (!value)
+        return;
+    const Project *project = layer->project;
+    bool is_off = TEXT_IS_ANY(value, "0", "false");
+    Logger logger = {.to_stdout = text_equal(value, "stdout"), .to_stderr = text_equal(value, "stderr")};
+    if (TEXT_IS_ANY(value, "1", "true"))
+        logger.file = project->build_dir ? project_file(project, "forge.log") : path_join(project->source_dir, "forge.log");
+    else if (!is_off && !logger.to_stdout && !logger.to_stderr)
+        logger.file = path_absolute(value, project->source_dir);
+    settings->compilation_log = settings->profiling_log = settings->autotune_log = logger;
+    if (!is_off)
+        set_log_levels(settings, COMPILATION_FULL, PROFILING_MEDIUM, AUTOTUNE_FULL);
+    credit_loggers(settings, variable_origin(layer, "FORGE_DEBUG_LOG"));
+}
+
+static void apply_debug_option(Settings *settings, const Layer *layer) {
+    enum { PROFILE, PROFILE_MEDIUM, PROFILE_FULL, DEBUG, DEBUG_ALL };
+    static const Setting OPTION = {.kind = KIND_CHOICE, .choices = "profile, profile-medium, profile-full, debug, debug-full"};
+    long option;
+    if (!read_variable(layer, "FORGE_DEBUG_OPTION", &OPTION, &option))
+        return;
+    if (option < DEBUG)
+        settings->profiling_log.level = PROFILING_BASIC + option;
+    else
+        set_log_levels(settings, COMPILATION_FULL, option == DEBUG ? PROFILING_MEDIUM : PROFILING_FULL, AUTOTUNE_FULL);
+    credit_loggers(settings, variable_origin(layer, "FORGE_DEBUG_OPTION"));
+}
+
 static void apply_layer(Settings *settings, const Layer *layer, Rule *other_files) {
     const Setting *threads = setting_find(SETTING_TABLE, "parallel.threads");
     apply_variable(settings, layer, "MAX_JOBS", threads);
@@ -50,6 +92,8 @@ static void apply_layer(Settings *settings, const Layer *layer, Rule *other_file
     for (size_t i = 0; i < SETTING_TABLE.count; i++)
         if (SETTING_TABLE.rows[i].variable)
             apply_variable(settings, layer, SETTING_TABLE.rows[i].variable, &SETTING_TABLE.rows[i]);
+    apply_debug_log(settings, layer);
+    apply_debug_option(settings, layer);
     if (read_variable(layer, "NVCC_THREADS", setting_find(RULE_TABLE, "threads"), other_files))
         other_files->origin = variable_origin(layer, "NVCC_THREADS");
 }

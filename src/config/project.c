@@ -5,9 +5,13 @@
 
 static const char MANIFEST[] = "forge/project.txt";
 
+bool project_exists(const char *build_dir) {
+    return path_exists(path_join(build_dir, MANIFEST));
+}
+
 Project project_open(const char *build_dir) {
     Project project = {.build_dir = path_absolute(build_dir, NULL)};
-    project.facts = words_split(file_text(path_join(project.build_dir, MANIFEST)), "\n");
+    project.facts = facts_read(path_join(project.build_dir, MANIFEST));
     project.source_dir = project_fact(&project, "source_dir");
     if (!project.source_dir)
         fail(EXIT_USAGE, "%s is not a build tree configured with ForgeParallel (it has no %s)",
@@ -25,14 +29,22 @@ Project project_choose(const char *build_dir) {
     if (build_dir)
         return project_open(build_dir);
     Project project = project_around();
-    if (!project.build_dir && path_exists(path_join("build", MANIFEST)))
+    if (!project.build_dir && project_exists("build"))
         return project_open("build");
     return project;
 }
 
+Words facts_read(const char *path) {
+    return words_split(file_text(path), "\n");
+}
+
 const char *project_fact(const Project *project, const char *name) {
-    for (size_t i = 0; i < project->facts.count; i++) {
-        const char *rest = text_after(project->facts.items[i], name);
+    return fact_in(project->facts, name);
+}
+
+const char *fact_in(Words facts, const char *name) {
+    for (size_t i = 0; i < facts.count; i++) {
+        const char *rest = text_after(facts.items[i], name);
         if (rest && rest[0] == '=' && rest[1])
             return rest + 1;
     }
@@ -48,4 +60,8 @@ char *project_file(const Project *project, const char *name) {
     if (!project->build_dir)
         fail(EXIT_USAGE, "no build tree here: name one, or run this inside one");
     return text_format("%s/forge/%s", project->build_dir, name);
+}
+
+Bytes project_without_folders(const Project *project, const char *text) {
+    return bytes_replace(bytes_replace(bytes_view(text), project->build_dir, ""), project->source_dir, "");
 }

@@ -6,9 +6,10 @@
 typedef struct {
     const char *build_dir; // NULL outside a build tree
     const char *source_dir;
-    Words facts; // lines of "name=value"
+    Words facts;
 } Project;
 
+bool project_exists(const char *build_dir);
 // Exits with a usage error if the folder was not configured with the module.
 Project project_open(const char *build_dir);
 // The build tree around the working folder. Without one, the working folder is the source folder.
@@ -16,9 +17,14 @@ Project project_around(void);
 // `build_dir` if given, else the tree around the working folder, else ./build if it is one.
 Project project_choose(const char *build_dir);
 
+// Lines of "name=value".
+Words facts_read(const char *path);
 // The value, or NULL if it is missing or empty.
+const char *fact_in(Words facts, const char *name);
 const char *project_fact(const Project *project, const char *name);
 // The path that rules and the history know a file by: relative to the top source folder.
 char *project_source_name(const Project *project, const char *path);
 // A path under the build tree's forge folder.
 char *project_file(const Project *project, const char *name);
+// The text less the paths of the source and build folders, so that it is the same in any checkout.
+Bytes project_without_folders(const Project *project, const char *text);

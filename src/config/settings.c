@@ -4,6 +4,22 @@
 
 #define IN_SETTINGS(field) offsetof(Settings, field)
 
+#define IN_LOGGER(field, member) (IN_SETTINGS(field) + offsetof(Logger, member))
+
+// clang-format off
+#define LOGGER_ROWS(section, field, levels, subject) \
+    {section ".logger.level", KIND_CHOICE, IN_LOGGER(field, level), "disabled", NULL, levels, \
+     "How much to log about " subject "."}, \
+    {section ".logger.file", KIND_PATH, IN_LOGGER(field, file), NULL, NULL, NULL, \
+     "A file to add the lines to."}, \
+    {section ".logger.stdout", KIND_SWITCH, IN_LOGGER(field, to_stdout), "false", NULL, NULL, \
+     "Whether the lines go to stdout."}, \
+    {section ".logger.stderr", KIND_SWITCH, IN_LOGGER(field, to_stderr), "false", NULL, NULL, \
+     "Whether the lines go to stderr. They do if they go nowhere else."}
+// clang-format on
+
+static const char DEBUG_LEVELS[] = "none, line-tables, full";
+
 static const Setting SETTING_ROWS[] = {
     {"parallel.mode", KIND_CHOICE, IN_SETTINGS(mode), "dynamic", "FORGE_MODE", "dynamic, static",
      "Whether a launcher schedules the build, or pools and flags are fixed at configure time."},
@@ -27,10 +43,29 @@ static const Setting SETTING_ROWS[] = {
      "The size past which the least recently used entries are removed."},
     {"cache.always", KIND_SWITCH, IN_SETTINGS(cache_always), "false", "FORGE_CACHE_ALWAYS", NULL,
      "Whether to look for reuse even where compiling is cheaper than looking."},
+    {"compilation.debug_info", KIND_CHOICE, IN_SETTINGS(debug_info), NULL, "FORGE_DEBUG_INFO", DEBUG_LEVELS,
+     "The most device debug info that any file gets. Unset: no limit."},
+    {"compilation.check_mode", KIND_CHOICE, IN_SETTINGS(check_mode), "auto", "FORGE_CHECK_MODE", "auto, enforce, validate",
+     "Which accessors of forge/bounds.h are checked."},
+    {"compilation.f16_evaluation", KIND_CHOICE, IN_SETTINGS(f16_evaluation), NULL, "FORGE_F16_EVALUATION",
+     "per-operation, chain, accumulators", "When host code rounds to f16. Unset: per-operation on a host that computes in f16, else chain."},
+    {"compilation.dump_dir", KIND_PATH, IN_SETTINGS(dump_dir), NULL, "FORGE_DUMP_DIR", NULL,
+     "A folder for the output and command of every stage."},
+    {"compilation.time_passes", KIND_SWITCH, IN_SETTINGS(time_passes), "false", "FORGE_TIME_PASSES", NULL,
+     "Whether each stage's time goes to the profiling logger, whatever its level."},
+    {"compilation.source_cache", KIND_PATH, IN_SETTINGS(source_cache), NULL, "FORGE_SOURCE_CACHE", NULL,
+     "A folder for the sources of files compiled with full debug info."},
+    LOGGER_ROWS("compilation", compilation_log, "disabled, basic, full", "commands and the cache"),
+    LOGGER_ROWS("profiling", profiling_log, "disabled, basic, medium, full", "time and memory"),
+    {"streaming.default_stream", KIND_CHOICE, IN_SETTINGS(default_stream), NULL, NULL, "legacy, per-thread",
+     "The default stream of CUDA files. Unset: nvcc's own."},
     {"probe.profile", KIND_PATH, IN_SETTINGS(probe_profile), NULL, "FORGE_DEVICE_PROFILE", NULL,
      "A saved device profile to use. Unset: measure here."},
     {"probe.timeout", KIND_SECONDS, IN_SETTINGS(probe_timeout), "30", NULL, NULL,
      "Seconds after which the probe, or one tuning candidate, is taken to hang."},
+    {"autotune.level", KIND_LEVEL, IN_SETTINGS(autotune_level), "balanced", "FORGE_AUTOTUNE_LEVEL",
+     "minimal, balanced, extensive, full", "How close two sizes must be to share a tuning result."},
+    LOGGER_ROWS("autotune", autotune_log, "disabled, minimal, full", "tuning"),
     {NULL, KIND_TEXT, IN_SETTINGS(stage_launcher), NULL, "FORGE_STAGE_LAUNCHER", NULL,
      "A command put in front of cicc and ptxas."},
 };
@@ -42,6 +77,8 @@ static const Setting RULE_ROWS[] = {
      "The file's nvcc --threads. 0 means no flag."},
     {"memory", KIND_SIZE, offsetof(Rule, memory), NULL, NULL, NULL,
      "The memory to set aside for each compiler stage of the file."},
+    {"debug_info", KIND_CHOICE, offsetof(Rule, debug_info), NULL, NULL, DEBUG_LEVELS,
+     "The device debug info that the file asks for."},
 };
 
 _Static_assert(COUNT_OF(SETTING_ROWS) <= MOST_SETTINGS, "every row needs an origin");

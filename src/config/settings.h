@@ -8,11 +8,29 @@
 enum { UNSET = -1, MOST_THREADS = 4096, MOST_SETTINGS = 48 };
 
 typedef enum { MODE_DYNAMIC, MODE_STATIC } Mode;
+typedef enum { DEBUG_NONE, DEBUG_LINE_TABLES, DEBUG_FULL } DebugInfo;
+// The next two are numbered as in include/forge.
+enum { CHECK_AUTO, CHECK_ENFORCE, CHECK_VALIDATE };
+enum { F16_PER_OPERATION, F16_CHAIN, F16_ACCUMULATORS };
+enum { STREAM_LEGACY, STREAM_PER_THREAD };
+enum { TUNE_MINIMAL, TUNE_BALANCED, TUNE_EXTENSIVE, TUNE_FULL };
+
+// Each logger has levels of its own. 0 is disabled.
+enum { COMPILATION_BASIC = 1, COMPILATION_FULL };
+enum { PROFILING_BASIC = 1, PROFILING_MEDIUM, PROFILING_FULL };
+enum { AUTOTUNE_MINIMAL = 1, AUTOTUNE_FULL };
+
+typedef struct {
+    long level;
+    const char *file;
+    bool to_stdout, to_stderr;
+} Logger;
 
 typedef struct {
     const char *match;
     long threads;    // or UNSET
     uint64_t memory; // bytes, or 0
+    long debug_info; // or UNSET
     const char *origin;
 } Rule;
 
@@ -33,24 +51,30 @@ typedef struct {
     uint64_t cache_max_size;
     const char *stage_launcher;
 
+    long debug_info, check_mode, f16_evaluation, default_stream;
+    const char *dump_dir, *source_cache;
+    bool time_passes;
+
     const char *probe_profile;
     double probe_timeout;
+    long autotune_level;
+    Logger compilation_log, profiling_log, autotune_log;
 
     const char *file;                   // the forge.json that was read, or NULL
     const char *origins[MOST_SETTINGS]; // by table row; NULL for a default
 } Settings;
 
-// The C type of the field: long (an index), long, double, double, uint64_t, bool, char *, char *, Rules.
 typedef enum {
-    KIND_CHOICE,
-    KIND_COUNT,
-    KIND_NUMBER,
-    KIND_SECONDS,
-    KIND_SIZE,
-    KIND_SWITCH,
-    KIND_PATH,
-    KIND_TEXT,
-    KIND_RULES
+    KIND_CHOICE,  // long, an index into the choices
+    KIND_LEVEL,   // the same, but the index may be given too
+    KIND_COUNT,   // long
+    KIND_NUMBER,  // double
+    KIND_SECONDS, // double
+    KIND_SIZE,    // uint64_t
+    KIND_SWITCH,  // bool
+    KIND_PATH,    // char *, absolute
+    KIND_TEXT,    // char *
+    KIND_RULES    // Rules
 } SettingKind;
 
 typedef struct {

@@ -33,7 +33,10 @@ bool value_from_text(const Setting *row, void *record, const char *text, const c
     double number;
     switch (row->kind) {
     case KIND_CHOICE:
-        if ((index = index_in(row->choices, text)) != UNSET)
+    case KIND_LEVEL:
+        if (row->kind != KIND_LEVEL || !parse_count(text, &index) || index >= (long)words_split(row->choices, ", ").count)
+            index = index_in(row->choices, text);
+        if (index != UNSET)
             *(long *)field = index;
         return index != UNSET;
     case KIND_SWITCH:
@@ -68,7 +71,7 @@ bool value_from_json(const Setting *row, void *record, const json_t *value, cons
         return value_from_text(row, record, json_string_value(value), base);
     bool literal = json_is_boolean(value) ? row->kind == KIND_SWITCH
                                           : json_is_number(value) &&
-                                                (numeric || row->kind == KIND_SIZE);
+                                                (numeric || row->kind == KIND_SIZE || row->kind == KIND_LEVEL);
     return literal && value_from_text(row, record, json_line(value).data, base);
 }
 
@@ -99,6 +102,7 @@ json_t *value_to_json(const Setting *row, const void *record) {
     const char *const *text = field;
     switch (row->kind) {
     case KIND_CHOICE:
+    case KIND_LEVEL:
         return *whole == UNSET ? NULL : json_string(words_split(row->choices, ", ").items[*whole]);
     case KIND_COUNT:
         return *whole == UNSET ? NULL : json_integer(*whole);
@@ -136,6 +140,8 @@ const char *value_allowed(const Setting *row) {
     switch (row->kind) {
     case KIND_CHOICE:
         return text_format("one of: %s", row->choices);
+    case KIND_LEVEL:
+        return text_format("one of: %s; or its number, from 0", row->choices);
     case KIND_COUNT:
         return text_format("a whole number from 0 to %d", MOST_THREADS);
     case KIND_NUMBER:

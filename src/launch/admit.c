@@ -136,7 +136,7 @@ static Outcome attempt(Job *job, const Work *work, Request *request, Run *run) {
 }
 
 static const char *describe(const Job *job, const Run *run) {
-    return text_format("%s (%s%s%s)", job->source, stage_name(run->kind), *run->arch ? " " : "", run->arch);
+    return text_format("%s (%s)", job->source, stage_title(run->kind, run->arch));
 }
 
 static void make_room_after_kill(const Job *job, const Run *run, int kills, Request *request) {

@@ -58,7 +58,8 @@ bool ccache_resume(char **arguments, LaunchRequest *request, Words *command) {
     unsetenv(CONTEXT_VARIABLE);
     swap_variable("CCACHE_PREFIX", context.items[OWN_PREFIX]);
     swap_variable("CCACHE_PREFIX_CPP", context.items[OWN_PREFIX_CPP]);
-    *request = (LaunchRequest){context.items[BUILD_DIR], context.items[SOURCE], context.items[OBJECT]};
+    *request = (LaunchRequest){context.items[BUILD_DIR], context.items[SOURCE], context.items[OBJECT],
+ (int)strtol(arguments[0] + strlen("/proc/"), NULL, 10)};
     char *key = words_have(words_from(arguments), "-E") ? "prefix_command_cpp" : "prefix_command";
     Outcome own = child_run((Command){.words = WORDS(context.items[CCACHE], "--get-config", key)});
     *command = words_split(own.status ? "" : bytes_text(own.out), " \n");

@@ -8,6 +8,7 @@ typedef struct {
     const char *build_dir;
     const char *source; // NULL for a link
     const char *object;
+    int outer_launcher; // its process id, if ccache is between it and this process; else 0
 } LaunchRequest;
 
 // `compiler` is the index of the compiler in `command`, or the word count if it is not there.

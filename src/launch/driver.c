@@ -5,7 +5,9 @@
 #include "base/units.h"
 #include "host/events.h"
 #include "launch/admit.h"
+#include "launch/by_products.h"
 #include "nvcc/call.h"
+#include "report/kernels.h"
 #include "nvcc/toolkit.h"
 #include "policy/rules.h"
 #include "policy/threads.h"
@@ -113,6 +115,7 @@ static bool prepare(JobContext *context, const char *nvcc, const NvccOptions *op
         return false;
     Job *job = context->job;
     job->keeps_intermediates = nvcc_find(options, FLAG_KEEP) != NULL;
+    job->has_full_debug_info = nvcc_find(options, FLAG_DEVICE_DEBUG) != NULL;
     job->adds_random_seed = toolkit->has_random_seed;
     if (place_stand_ins(job, toolkit))
         return true;
@@ -139,6 +142,7 @@ bool driver_run(JobContext *context, const char *nvcc, const NvccOptions *option
         *outcome = run_with_retries(job, command);
         restore_failure(job, outcome);
         explain_full_disk(outcome);
+        context->kernels = kernels_largest(file_text(path_join(job->folder, KERNEL_SIZES)));
     }
     ledger_release(job->driver_ticket, 0);
     job->driver_ticket = NO_DRIVER;

@@ -25,10 +25,8 @@ static HistoryKey history_key(const JobContext *context) {
 }
 
 static char *digest_flags(const Project *project, Words flags) {
-    Bytes text = bytes_view(words_join(flags, "\n"));
-    text = bytes_replace(bytes_replace(text, project->build_dir, ""), project->source_dir, "");
     Hash hash = {0};
-    hash_bytes(&hash, "flags", text);
+    hash_bytes(&hash, "flags", project_without_folders(project, words_join(flags, "\n")));
     return hash_hex(hash);
 }
 
@@ -158,10 +156,10 @@ void job_record(const JobContext *context, int status, bool teaches) {
     for (int i = 0; i < MIN(job->reuse_count, MOST_RUNS); i++)
         json_array_append_new(reuses, reuse_to_json(&job->reuses[i]));
     timeline_append(&context->project,
-                    json_pack("{so so sb sI sf sf so so}", "source", json_text(job->source), "object",
+                    json_pack("{so so sb sI sf sf so so sO*}", "source", json_text(job->source), "object",
                               json_text(job->object), "succeeded", status == 0, "threads",
                               (json_int_t)job->budget.threads, "start", round_to_milliseconds(job->started),
-                              "end", round_to_milliseconds(clock_now()), "runs", runs, "reuse", reuses));
+                              "end", round_to_milliseconds(clock_now()), "runs", runs, "reuse", reuses, "kernels", context->kernels));
     if (teaches)
         teach_history(context, status == 0);
 }

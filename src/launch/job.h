@@ -39,7 +39,7 @@ typedef struct {
     int driver_ticket;
     BuildBudget budget;
     uint64_t rule_memory;
-    bool on_terminal, keeps_intermediates, adds_random_seed;
+    bool on_terminal, keeps_intermediates, has_full_debug_info, adds_random_seed;
     char flags[33];
     double started;
     atomic_int failure; // the wait status of the first stage that failed, else 0
@@ -57,6 +57,7 @@ typedef struct {
     Job *job;
     Project project;
     Settings settings;
+    json_t *kernels; // the largest, once nvcc has finished
 } JobContext;
 
 // Fills in a new job. `flags` are the words whose change makes old measurements unreliable.

@@ -6,7 +6,10 @@
 #include "config/load.h"
 #include "host/events.h"
 #include "launch/admit.h"
+#include "launch/by_products.h"
 #include "launch/ccache.h"
+#include "launch/debug_limit.h"
+#include "log/job_log.h"
 #include "launch/driver.h"
 #include "nvcc/call.h"
 
@@ -18,7 +21,7 @@
 static const char HELD_VARIABLE[] = "FORGE_SLOT_HELD";
 
 // A launcher written for the shell may start with NAME=value.
-static Words take_assignments(char **command) {
+static Words read_command(char **command) {
     for (; *command; command++) {
         size_t name = strcspn(*command, "=/-");
         if (!name || (*command)[name] != '=')
@@ -27,13 +30,23 @@ static Words take_assignments(char **command) {
     }
     if (!*command)
         fail(EXIT_USAGE, "the launcher was given no command");
-    return words_from(command);
+    // A limit-debug step is done here rather than in a process of its own, which would hide nvcc from us.
+    Words words = {0};
+    for (; *command && !text_equal(command[1], "limit-debug"); command++)
+        words_add(&words, *command);
+    if (*command)
+        words_add_all(&words, limit_debug_info(command + 2).items);
+    return words;
 }
 
 // Where the compiler is, after any other launchers; or the word count.
 static size_t find_compiler(const Project *project, Words command) {
+    Words compilers = {0};
+    words_add(&compilers, project_fact(project, "C"));
+    words_add(&compilers, project_fact(project, "CXX"));
+    words_add(&compilers, project_fact(project, "CUDA"));
     size_t index = 0;
-    while (index < command.count && !words_have(project->facts, text_format("compiler=%s", command.items[index])))
+    while (index < command.count && !words_have(compilers, command.items[index]))
         index++;
     return index;
 }
@@ -61,7 +74,8 @@ static void fit_threads(Work *work, size_t nvcc, const NvccOptions *options, lon
     words_add_all(&work->command.words, nvcc_call_without(options, 1U << FLAG_THREADS).items);
 }
 
-static _Noreturn void run_job(const LaunchRequest *request, Words command, bool behind_ccache) {
+static _Noreturn void run_job(const LaunchRequest *request, Words command) {
+    bool behind_ccache = request->outer_launcher != 0;
     if (!ledger_open()) {
         note("warning: cannot use the private folder %s (%s), so this runs outside the budget",
              ledger_folder(), strerror(errno));
@@ -95,11 +109,15 @@ static _Noreturn void run_job(const LaunchRequest *request, Words command, bool 
                      .is_unrepeatable = !request->source && !words_have(command, "-o")};
         fit_threads(&work, compiler, &options, context.job->budget.threads);
         outcome = admit_and_run(&context, work).outcome;
+        if (work.kind == STAGE_COMPILE)
+            keep_by_products(&context, &work, !outcome.status);
     }
     outcome_print(&outcome);
     if (!events_interruption()) {
         job_record(&context, outcome.status, !only_preprocesses);
         statistics_add_job(&context);
+        if (!only_preprocesses) // and past ccache, which would store the lines with the object
+            job_log(&context, command, outcome.status, request->outer_launcher);
     } else if (request->source && context.job->runs[0].started > 0) {
         unlink(request->object);
     }
@@ -107,27 +125,27 @@ static _Noreturn void run_job(const LaunchRequest *request, Words command, bool 
 }
 
 static _Noreturn void launch(LaunchRequest request, char **command) {
-    Words words = take_assignments(command);
+    Words words = read_command(command);
     if (getenv(HELD_VARIABLE))
         exec_untouched(words);
-    run_job(&request, words, false);
+    run_job(&request, words);
 }
 
 void launch_compile(char **arguments) {
     if (words_from(arguments).count < 4)
         fail(EXIT_USAGE, "usage: launch BUILD_DIR SOURCE OBJECT COMMAND...");
-    launch((LaunchRequest){arguments[0], arguments[1], arguments[2]}, arguments + 3);
+    launch((LaunchRequest){arguments[0], arguments[1], arguments[2], 0}, arguments + 3);
 }
 
 void launch_link(char **arguments) {
     if (words_from(arguments).count < 3)
         fail(EXIT_USAGE, "usage: launch-link BUILD_DIR OUTPUT COMMAND...");
-    launch((LaunchRequest){arguments[0], NULL, arguments[1]}, arguments + 2);
+    launch((LaunchRequest){arguments[0], NULL, arguments[1], 0}, arguments + 2);
 }
 
 void launch_if_behind_ccache(char **arguments) {
     LaunchRequest request;
     Words command;
     if (ccache_resume(arguments, &request, &command))
-        run_job(&request, command, true);
+        run_job(&request, command);
 }

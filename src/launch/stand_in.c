@@ -4,6 +4,7 @@
 #include "base/path.h"
 #include "cache/reuse.h"
 #include "host/events.h"
+#include "launch/by_products.h"
 #include "launch/driver.h"
 
 #include <stdlib.h>
@@ -95,6 +96,7 @@ void stand_in_run_if_called(char **arguments) {
     OutputStyle output = context.job->on_terminal ? OUTPUT_TERMINAL : OUTPUT_SEPARATE;
     Work work = {kind, architecture_of(kind, words), {.words = words, .output = output}, slots_of(words), false};
     Outcome outcome = reuse_or_run(&context, work);
+    keep_by_products(&context, &work, !outcome.status);
     deliver(context.job, &outcome);
     events_exit_like(outcome.status);
 }

@@ -41,6 +41,8 @@ static const NvccFlag FLAGS[] = {
     {"--gpu-code", "-code", VALUE, FLAG_CODE, NULL},
     {"--relocatable-device-code", "-rdc", VALUE, FLAG_RELOCATABLE, NULL},
     {"--device-c", "-dc", ALONE, FLAG_RELOCATABLE, NULL},
+    {"--device-debug", "-G", ALONE, FLAG_DEVICE_DEBUG, NULL},
+    {"--generate-line-info", "-lineinfo", ALONE, FLAG_LINE_INFO, NULL},
     {"--target-directory", "-target-dir", VALUE, FLAG_TARGET, NULL},
     {"--keep", "-keep", ALONE, FLAG_KEEP, NULL},
     {"--save-temps", "-save-temps", ALONE, FLAG_KEEP, NULL},

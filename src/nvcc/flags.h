@@ -15,6 +15,8 @@ typedef enum {
     FLAG_ARCH,
     FLAG_CODE,
     FLAG_RELOCATABLE,
+    FLAG_DEVICE_DEBUG,
+    FLAG_LINE_INFO,
     FLAG_TARGET,   // changes which variables the toolkit's profile sets
     FLAG_KEEP,     // intermediate files are results too
     FLAG_HANDS_OFF // nvcc is not running an ordinary compile

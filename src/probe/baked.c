@@ -5,7 +5,7 @@
 #include "base/units.h"
 #include "probe/profile.h"
 
-EMBED_TEXT(DEVICE_CHECK, "plugin/probe/device_check.h");
+EMBED_TEXT(HEADER_FUNCTIONS, "plugin/probe/header_functions.h");
 
 static void add_device(json_t *values, const char *prefix, const json_t *device) {
     static const struct {
@@ -47,7 +47,7 @@ Bytes baked_header(const json_t *profile, const json_t *device) {
     json_object_foreach(values, name, value) {
         bytes_format(&header, "#define %s %s\n", name, json_is_string(value) ? quote_for_c(json_string_value(value)) : json_line(value).data);
     }
-    bytes_format(&header, "\n%s\n#endif\n", DEVICE_CHECK);
+    bytes_format(&header, "\n%s\n#endif\n", HEADER_FUNCTIONS);
     return header;
 }
 

@@ -47,9 +47,12 @@ static Sample run_on_gpu(const char *figure, Launch launch, long iterations) {
     if (is_overhead)
         return (Sample){launch_timed(kernel, (Launch){1, 1, 0}, 0, iterations), (double)iterations};
     // Repeats are separate launches. Inside one kernel they would be served from the L2 cache.
-    if (moves_memory)
+    if (moves_memory) {
+        size_t blocks_with_work = gpu.buffer_bytes / (size_t)launch.vector_bytes / (size_t)launch.block_size;
+        launch.grid_size = (int)MIN((size_t)launch.grid_size, blocks_with_work); // as forge_grid_size
         return (Sample){launch_timed(kernel, launch, gpu.buffer_bytes, iterations),
                         (double)gpu.buffer_bytes * (double)iterations * (text_ends(figure, "copy") ? 2 : 1)};
+    }
     uint64_t operations;
     CUDA(cuMemsetD8_v2, gpu.operations, 0, sizeof operations);
     double seconds = launch_timed(kernel, launch, (uint64_t)iterations, 1);
@@ -66,15 +69,14 @@ static Bytes compile_kernels(const char *nvcc, int architecture) {
     const char *folder = folder_make_temporary();
     if (!folder || !file_write(path_join(folder, "kernels.cu"), bytes_view(KERNEL_SOURCE)))
         fail_errno("write in", folder_for_temporaries());
-    const char *target = text_format("%d%s", architecture, architecture == 90 ? "a" : ""); // for wgmma
     Words words = words_split_quoted(nvcc);
-    words_add_all(&words, WORDS("-cubin", text_format("-gencode=arch=compute_%s,code=sm_%s", target, target),
+    words_add_all(&words, WORDS("-cubin", gencode_for(architecture),
                                 path_join(folder, "kernels.cu"), "-o", path_join(folder, "kernels.cubin")).items);
     Outcome outcome = child_run((Command){.words = words, .output = OUTPUT_MERGED});
     bool succeeded = !outcome.status && file_read(path_join(folder, "kernels.cubin"), &code);
     folder_remove(folder);
     if (!succeeded)
-        fail(EXIT_FAILURE, "nvcc could not build the probe for sm_%s: %.600s", target, bytes_text(outcome.err));
+        fail(EXIT_FAILURE, "nvcc could not build the probe for sm_%d: %.600s", architecture, bytes_text(outcome.err));
     compiled_for = architecture;
     return code;
 }

@@ -5,7 +5,7 @@
 
 #include <stdlib.h>
 
-enum { SAMPLES = 5, SWEEP_SAMPLES = 2, ASSUMED_UNITS = 64, BASELINE_BLOCKS_PER_UNIT = 32 };
+enum { SAMPLES = 12, SWEEP_SAMPLES = 2, ASSUMED_UNITS = 64, BASELINE_BLOCKS_PER_UNIT = 32 };
 
 // A device's clock takes a while to rise from idle.
 static const double WARM_UP_SECONDS = 0.1;
@@ -67,7 +67,7 @@ static void try_launch(const Backend *backend, const char *figure, Launch launch
 static Launch sweep(const Backend *backend, const char *figure) {
     static const int BLOCK_SIZES[] = {256, 128, 512, 1024}, BLOCKS_PER_UNIT[] = {8, 32, 128, 512, 2048, 8192};
     Launch best = backend->baseline;
-    double rate = best_rate(backend, figure, best, 1, SAMPLES);
+    double rate = best_rate(backend, figure, best, 1, SWEEP_SAMPLES);
     for (size_t i = 0; i < COUNT_OF(BLOCK_SIZES); i++)
         for (size_t j = 0; j < COUNT_OF(BLOCKS_PER_UNIT); j++)
             try_launch(backend, figure, fit_launch(backend->limits, BLOCK_SIZES[i], BLOCKS_PER_UNIT[j], best.vector_bytes), &best, &rate);

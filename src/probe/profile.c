@@ -121,3 +121,8 @@ ForgeRoofline device_roofline(const json_t *device, const char *type) {
     }
     fail(EXIT_USAGE, "the type must be one of: %s; not \"%s\"", words_join(types, ", "), type);
 }
+
+char *gencode_for(int architecture) {
+    const char *target = text_format("%d%s", architecture, architecture == 90 ? "a" : "");
+    return text_format("-gencode=arch=compute_%s,code=sm_%s", target, target);
+}

@@ -38,3 +38,5 @@ bool device_is_measured(const json_t *device);
 double device_bandwidth(const json_t *device);
 // `type` is such as "f32" or "tensor_bf16"; NULL is f32. Exits with a usage error on any other.
 ForgeRoofline device_roofline(const json_t *device, const char *type);
+// nvcc's flag for machine code that uses all of an architecture, such as wgmma on Hopper.
+char *gencode_for(int architecture);

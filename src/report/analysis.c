@@ -51,6 +51,7 @@ static json_t *describe_file(const json_t *record, double origin, json_t *report
     json_t *file = json_pack("{ss ss sb sf si s[] si}", "source", json_text_at(record, "source"), "object",
                              json_text_at(record, "object"), "succeeded", json_is_true(json_object_get(record, "succeeded")),
                              "seconds", 0.0, "peak", 0, "runs", "hits", 0);
+    json_object_set(file, "kernels", json_object_get(record, "kernels"));
     size_t index;
     json_array_foreach(runs, index, item) {
         const char *arch = json_text_at(item, "arch");
@@ -103,6 +104,25 @@ static json_t *describe_chain(const Totals *totals) {
     return json_pack("{ss so}", "source", json_text_at(totals->critical_file, "source"), "runs", runs);
 }
 
+// The scheduler only counts slots. For drawing, each run gets the first that is free.
+static void assign_slots(json_t *files) {
+    json_t *runs = json_array();
+    for (size_t i = 0; i < json_array_size(files); i++)
+        json_array_extend(runs, json_object_get(json_array_get(files, i), "runs"));
+    // The order is read backwards, so of two that start together the shorter goes first.
+    runs = sorted_by(sorted_by(runs, "seconds"), "start");
+    double *free_from = arena_alloc(json_array_size(runs) * sizeof *free_from);
+    for (size_t i = json_array_size(runs); i-- > 0;) {
+        json_t *run = json_array_get(runs, i);
+        double start = json_number_at(run, "start");
+        size_t slot = 0;
+        while (free_from[slot] > start + 1e-6)
+            slot++;
+        free_from[slot] = start + json_number_at(run, "seconds");
+        json_object_set_new(run, "slot", json_integer((json_int_t)slot));
+    }
+}
+
 json_t *analyse(const json_t *records) {
     Totals totals = totals_of(records);
     json_t *report = json_pack("{si so so s{} s{} s{s{} s{}}}", "version", REPORT_FORMAT, "totals", describe_totals(&totals),
@@ -110,6 +130,7 @@ json_t *analyse(const json_t *records) {
     json_t *files = json_array();
     for (size_t i = 0; i < json_array_size(records); i++)
         json_array_append_new(files, describe_file(json_array_get(records, i), totals.start, report));
+    assign_slots(files);
     json_object_set_new(report, "suggestions", sorted_by(suggest(&totals, report), "saves_seconds"));
     json_object_set_new(report, "files", sorted_by(files, "seconds"));
     return report;

@@ -2,6 +2,7 @@
 
 #include "base/units.h"
 #include "report/analysis.h"
+#include "report/totals.h"
 
 enum { FILES_SHOWN = 8, SUGGESTIONS_SHOWN = 5 };
 
@@ -20,11 +21,6 @@ static char *printable_at(const json_t *object, const char *key) {
         if ((unsigned char)*at < ' ')
             *at = '?';
     return text;
-}
-
-static char *run_title(const json_t *run) {
-    const char *arch = printable_at(run, "arch");
-    return text_format("%s%s%s", json_text_at(run, "stage"), *arch ? " " : "", arch);
 }
 
 static void print_totals(const json_t *totals) {

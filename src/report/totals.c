@@ -7,6 +7,10 @@ double run_seconds(const json_t *run) {
     return json_number_at(run, "end") - json_number_at(run, "start");
 }
 
+char *run_title(const json_t *run) {
+    return stage_title(stage_named(json_text_at(run, "stage")), json_text_at(run, "arch"));
+}
+
 // An architecture's own stages follow one another; all else is shared by every architecture.
 static json_t *chain_through(const json_t *runs, const char *arch, double *seconds) {
     json_t *chain = json_array();

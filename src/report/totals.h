@@ -23,3 +23,5 @@ double totals_floor(const Totals *totals);
 // The runs on one file's longest chain of stages, in order.
 json_t *chain_of(const json_t *record, double *seconds);
 double run_seconds(const json_t *run);
+// Of a run, or of what the cache did: such as "cicc 90".
+char *run_title(const json_t *run);

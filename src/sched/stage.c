@@ -9,6 +9,10 @@ const char *stage_name(StageKind kind) {
     return NAMES[kind];
 }
 
+char *stage_title(StageKind kind, const char *arch) {
+    return text_format("%s%s%s", kind < STAGE_KINDS ? NAMES[kind] : "unknown", *arch ? " " : "", arch);
+}
+
 StageKind stage_named(const char *name) {
     StageKind kind = 0;
     while (kind < STAGE_KINDS && !text_equal(NAMES[kind], name))

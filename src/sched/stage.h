@@ -18,5 +18,7 @@ typedef enum {
 enum { ARCH_BYTES = 16 };
 
 const char *stage_name(StageKind kind);
+// Such as "cicc 90".
+char *stage_title(StageKind kind, const char *arch);
 // STAGE_KINDS if there is none of that name.
 StageKind stage_named(const char *name);

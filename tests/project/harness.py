@@ -32,9 +32,10 @@ def kernel(name):
 
 def optional_tool(name):
     """A program from TEST_<NAME>, else from the PATH; the test is skipped without one."""
-    path = os.environ.get(f"TEST_{name.upper()}") or shutil.which(name)
+    variable = "TEST_" + name.upper().replace("-", "_").replace("+", "X")
+    path = os.environ.get(variable) or shutil.which(name)
     if not path:
-        raise unittest.SkipTest(f"{name} is not installed; set TEST_{name.upper()} to its path")
+        raise unittest.SkipTest(f"{name} is not installed; set {variable} to its path")
     return path
 
 

@@ -28,9 +28,9 @@ class TestOtherPeoplesSettings(ProjectTest):
     def test_another_launcher_runs_once_with_the_same_arguments(self):
         self.write("a.cu", kernel("a"))
         wrapper = self.script("wrapper", f'echo "$MARK $*" >> {self.top}/calls\nexec "$@"')
-        self.project(f'add_library(a a.cu)\nset_property(GLOBAL PROPERTY RULE_LAUNCH_COMPILE "cd . && MARK=1 {wrapper}")')
+        self.project(f'add_library(a a.cu)\nset_property(GLOBAL PROPERTY RULE_LAUNCH_COMPILE "cd . && MARK=1 {wrapper}")', include=False)
         for switch in ["OFF", "ON"]:
-            self.configure(f"-DFORGE_PARALLEL={switch}", FOUR_ARCHITECTURES)
+            self.configure(f"-DFORGE_PARALLEL={switch}", f"-DCMAKE_PROJECT_INCLUDE={MODULE}", FOUR_ARCHITECTURES)
             self.build()
         plain, ours = (self.top / "calls").read_text().splitlines()
         self.assertEqual(plain, ours)

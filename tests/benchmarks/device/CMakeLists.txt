@@ -10,3 +10,5 @@ include_directories(../../../samples/streaming)
 add_executable(probe_peers probe_peers.cu)
 target_link_libraries(probe_peers PRIVATE CUDA::cublas)
 forge_parallel_probe(TARGET probe_peers)
+
+add_executable(bounds_cost bounds_cost.cu)

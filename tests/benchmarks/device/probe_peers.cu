@@ -58,7 +58,7 @@ int main() {
     show("f32, against multiprocessors x 256 x clock", FORGE_PEAK_F32, FORGE_SM_COUNT * 256 * clock);
     show("bf16 tensor, against Hopper's limit", FORGE_TENSOR_BF16, FORGE_SM_COUNT * 4096 * clock);
     for (size_t count : {most / 16, most / 4}) {
-        const double baked = best_seconds([&] { scale<FORGE_VECTOR_WIDTH_F32><<<FORGE_GRID_SIZE, FORGE_BLOCK_SIZE>>>(in, out, 2, count); });
+        const double baked = best_seconds([&] { scale<FORGE_VECTOR_WIDTH_F32><<<forge_grid_size(count / FORGE_VECTOR_WIDTH_F32), FORGE_BLOCK_SIZE>>>(in, out, 2, count); });
         std::printf("%zu floats\n", count);
         show("  seconds as baked, against a full sweep", baked,
              std::min({best_of_sweep<1>(in, out, count), best_of_sweep<2>(in, out, count), best_of_sweep<4>(in, out, count)}));

@@ -1,3 +1,10 @@
+/* The blocks to launch for a grid-stride loop over this many items: FORGE_GRID_SIZE, or fewer if
+ * some would have no work. */
+static inline unsigned forge_grid_size(unsigned long long items) {
+    unsigned long long blocks = items ? (items - 1) / FORGE_BLOCK_SIZE + 1 : 1;
+    return blocks < FORGE_GRID_SIZE ? (unsigned)blocks : FORGE_GRID_SIZE;
+}
+
 /* Whether these values were measured on a device of this name with this many multiprocessors. */
 static inline int forge_device_matches(const char *name, int sm_count) {
     const char *baked = FORGE_DEVICE_NAME;

@@ -1,0 +1,62 @@
+#include "launch/by_products.h"
+
+#include "base/file.h"
+#include "base/path.h"
+#include "cache/lexer.h"
+#include "report/kernels.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+const char KERNEL_SIZES[] = ".kernels";
+
+static const char *output_of(const Work *work) {
+    Words words = work->command.words;
+    for (size_t i = 0; i + 1 < words.count; i++)
+        if (text_equal(words.items[i], work->kind == STAGE_CUDAFE ? "--gen_c_file_name" : "-o"))
+            return words.items[i + 1];
+    return NULL;
+}
+
+static void save(const char *path, Bytes contents) {
+    Bytes present;
+    if (!(file_read(path, &present) && bytes_equal(present, contents)) && !file_write(path, contents))
+        note("warning: cannot write %s: %s", path, strerror(errno));
+}
+
+static void dump(const JobContext *context, const Work *work, const char *output, Bytes contents) {
+    const char *object = bytes_replace(bytes_view(context->job->object), "../", "__/").data;
+    const char *stem = text_format("%s/%s/%s%s%s", context->settings.dump_dir, object, stage_name(work->kind),
+                                   *work->arch ? "." : "", work->arch);
+    save(text_format("%s.command", stem), bytes_view(text_format("%s\n", words_quote(work->command.words))));
+    const char *extension = output ? strrchr(path_name(output), '.') : NULL;
+    if (contents.data)
+        save(text_format("%s%s", stem, extension ? extension : ".out"), contents);
+}
+
+// Each under its absolute path, which is how gdb's "directory" command looks for it.
+static void keep_sources(const char *folder, Bytes preprocessed) {
+    Words files = marked_files(preprocessed);
+    for (size_t i = 0; i < files.count; i++) {
+        Bytes source;
+        if (file_read(files.items[i], &source))
+            save(text_format("%s%s", folder, path_absolute(files.items[i], NULL)), source);
+    }
+}
+
+void keep_by_products(const JobContext *context, const Work *work, bool succeeded) {
+    const Settings *settings = &context->settings;
+    bool keeps_sources = work->kind == STAGE_PREPROCESS && settings->source_cache && context->job->has_full_debug_info;
+    // The object itself is in the build tree already.
+    bool dumps_output = settings->dump_dir && work->kind < STAGE_HOST;
+    const char *output = output_of(work);
+    Bytes contents = {0};
+    if (succeeded && output && (keeps_sources || dumps_output || work->kind == STAGE_PTXAS))
+        file_read(output, &contents);
+    if (settings->dump_dir)
+        dump(context, work, output, contents);
+    if (keeps_sources)
+        keep_sources(settings->source_cache, contents);
+    if (work->kind == STAGE_PTXAS)
+        file_append(path_join(context->job->folder, KERNEL_SIZES), kernels_in_cubin(contents));
+}

@@ -1,0 +1,9 @@
+// What is kept of a stage besides its result: dumps, sources for the debugger, and kernel sizes.
+#pragma once
+
+#include "launch/admit.h"
+
+// In the job's folder: lines as from kernels_in_cubin.
+extern const char KERNEL_SIZES[];
+
+void keep_by_products(const JobContext *context, const Work *work, bool succeeded);

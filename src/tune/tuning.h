@@ -1,0 +1,40 @@
+// One forge_parallel_tune call, as the CMake module wrote it down under forge/tune/NAME.
+#pragma once
+
+#include "config/project.h"
+
+#include <stdint.h>
+
+enum { MOST_PARAMETERS = 16, MOST_SIZES = 64, MOST_CANDIDATES = 4096 };
+
+typedef struct {
+    const char *name;
+    Words values;
+} Parameter;
+
+// Every size up to `upper_bound` that no smaller class takes shares the result timed at `size`.
+typedef struct {
+    uint64_t size, upper_bound;
+} SizeClass;
+
+typedef struct {
+    const char *name, *folder, *source, *language, *results, *type;
+    bool is_for_gpu;
+    Parameter parameters[MOST_PARAMETERS];
+    size_t parameter_count, candidate_count;
+    SizeClass sizes[MOST_SIZES]; // ascending
+    size_t size_count;
+    double ops_per_item, bytes_per_item, compute_threshold, memory_threshold;
+    Words flags, include_flags;
+} Tuning;
+
+// Exits with a usage error that names any mistake.
+Tuning tuning_read(const Project *project, const char *name, long level);
+
+// A size rounds up to the next power of 2.5, 2 or 1.5, or stays exact, by level.
+uint64_t size_upper_bound(uint64_t size, long level);
+
+// Candidates are numbered with the last parameter changing fastest, so 0 has every first value.
+size_t candidate_choice(const Tuning *tuning, size_t candidate, size_t parameter);
+// "NAME=value" for each parameter.
+Words candidate_settings(const Tuning *tuning, size_t candidate);

@@ -1,0 +1,144 @@
+"""The device probe and the roofline. A fake driver gives the faults and the sets of cards."""
+
+import json
+import xml.dom.minidom
+
+from harness import BUILT, NVCC, ROOT, ProjectTest, has_gpu
+
+PRINTS_VALUES = """#include <forge_device.h>
+#include <forge/roofline.h>
+#include <stdio.h>
+int main(void) {
+    printf("%d|%s|%d|%d|%d|%d|%s", FORGE_DEVICE_MEASURED, FORGE_DEVICE_NAME, FORGE_SM_COUNT, FORGE_BLOCK_SIZE,
+           FORGE_VECTOR_WIDTH_F32, forge_device_matches(FORGE_DEVICE_NAME, 132), FORGE_DEVICE_REASON);
+    return forge_device_matches(FORGE_DEVICE_NAME, 78) || forge_device_matches("other", 132) || forge_grid_size(1) != 1;
+}
+"""
+CARD = 'Card "132" */ \\ ??/ ${x};]=]'
+
+
+class ProbeTest(ProjectTest):
+    def setUp(self):
+        super().setUp()
+        self.env.update(LD_LIBRARY_PATH=BUILT / "tests/fake-driver", FAKE_GPUS="132")
+        self.header = self.tree / "forge/device-gpu/forge_device.h"
+
+    def devices(self, *options, **env):
+        return json.loads(self.helper("probe", "--json", "--nvcc", NVCC, *options, **env).stdout)["devices"]
+
+    def probing_project(self, options=""):
+        self.write("main.c", PRINTS_VALUES)
+        self.project(f"add_executable(app main.c)\nforge_parallel_probe(TARGET app {options})\n"
+                     'message(STATUS "<${FORGE_DEVICE_NAME}|${FORGE_CUDA_ARCHITECTURES}|${FORGE_BLOCK_SIZE}>")', "C")
+
+    def baked(self):
+        self.build()
+        return self.call(self.tree / "app").stdout.split("|")
+
+
+class TestProbe(ProbeTest):
+    def test_figures_and_the_sweep(self):
+        device = self.devices()[0]
+        self.assertEqual({key: device[key] for key in ["peak_f32", "tensor_fp8", "bandwidth_read", "bandwidth_copy", "launch_overhead", "block_size"]},
+                         {"peak_f32": 132e11, "tensor_fp8": "unsupported", "bandwidth_read": 1e12, "bandwidth_copy": 2e12,
+                          "launch_overhead": 2e-6, "block_size": 512})
+
+    def test_each_card_has_its_own_figures(self):
+        self.assertEqual([device["peak_f32"] for device in self.devices(FAKE_GPUS="132,78")], [132e11, 78e11])
+        self.assertEqual([device["peak_f32"] for device in self.devices(FAKE_GPUS="78", FAKE_FAULT="must not run")], [78e11])
+        self.assertEqual([device["peak_f32"] for device in self.devices(FAKE_GPUS="16")], [16e11])
+
+    def test_faults_give_a_reason(self):
+        self.write("forge.json", '{"probe": {"timeout": 1}}')
+        self.assertIn("did not finish in 1 s", self.devices(FAKE_FAULT="hang")[0]["reason"])
+        self.write("forge.json", "{}")
+        for env, reason in [({"FAKE_FAULT": "mismatch"}, "driver mismatch"), ({"FAKE_FAULT": "crash"}, "crashed"),
+                            ({"FAKE_FAULT": "timer"}, "timer"), ({"FAKE_FAULT": "garbage"}, "not JSON"), ({"FAKE_GPUS": ""}, "no GPU")]:
+            device = self.devices(**env)[0]
+            self.assertEqual((device["measured"], device["block_size"], device["grid_size"]), (False, 256, 32 * 64))
+            self.assertIn(reason, device["reason"])
+
+    def test_the_header_and_variables_and_a_reconfigure(self):
+        self.probing_project()
+        self.assertIn(f"<{CARD}|80;86|512>", self.configure(FAKE_GPUS="132,78").stdout)
+        self.assertEqual(self.baked(), ["1", CARD, "132", "512", "4", "1", ""])
+        self.assertIn("#define FORGE_1_SM_COUNT 78\n", self.header.read_text())
+        before = self.header.stat().st_mtime_ns, self.header.read_bytes()
+        self.configure(FAKE_GPUS="132,78", FAKE_FAULT="must not run")
+        self.assertEqual((self.header.stat().st_mtime_ns, self.header.read_bytes()), before)
+        self.write("main.cu", PRINTS_VALUES.replace("return forge", "return forge_device_is_current() || forge"))
+        strict = ["-Wall", "-Wextra", "-pedantic", "-Werror", "-fsyntax-only"]
+        for command in [["cc", "-std=c99", *strict, "main.c"], ["c++", *strict, "-x", "c++", "main.c"], [NVCC, "-c", "main.cu"]]:
+            self.call(*command, "-I", self.header.parent, "-I", ROOT / "include")
+
+    def test_no_gpu_and_required(self):
+        self.probing_project()
+        self.assertIn("not measured: no GPU", self.configure(FAKE_GPUS="").stderr)
+        self.assertEqual(self.baked(), ["0", "unknown", "64", "256", "4", "0", "no GPU is visible"])
+        self.probing_project("REQUIRED")
+        self.assertIn("no GPU is visible", self.configure(FAKE_GPUS="", status=1).stderr)
+
+    def test_cross_compiling_runs_nothing_and_takes_a_saved_profile(self):
+        saved = self.write("saved.json", b"\xef\xbb\xbf" + self.helper("probe", "--json").stdout.replace("\n", "\r\n").encode())
+        self.probing_project()
+        self.assertIn("cross-compiling", self.configure("-DCMAKE_SYSTEM_NAME=Linux", FAKE_FAULT="crash").stderr)
+        self.configure("-DFORGE_DEVICE_PROFILE=saved.json", FAKE_FAULT="crash")
+        self.assertEqual(self.baked()[:3], ["1", CARD, "132"])
+        saved.write_bytes(saved.read_bytes().replace(b'"block_size": 512', b'"block_size": 128'))
+        self.assertEqual(self.baked()[3], "128")
+
+    def test_an_inactive_module_still_gives_a_header(self):
+        self.probing_project()
+        self.configure("-DFORGE_PARALLEL=OFF")
+        self.assertEqual(self.baked()[:2], ["0", "unknown"])
+        self.helper("probe", "--header", "forge_device.h", "--cmake", "forge_device.cmake", FAKE_GPUS="")
+        for name in ["forge_device.h", "forge_device.cmake"]:
+            self.assertEqual((ROOT / "cmake/inactive" / name).read_text(),
+                             (self.source / name).read_text().replace("no GPU is visible", "ForgeParallel is inactive"))
+
+    def test_the_cpu(self):
+        device = self.devices("--device", "cpu")[0]
+        self.assertEqual((device["measured"], device["sm_count"], device["block_size"], device["tensor_f16"]), (True, 2, 64, "unsupported"))
+        for figure in ["peak_f64", "peak_f32", "peak_i32", "bandwidth_read", "bandwidth_write", "bandwidth_copy"]:
+            self.assertTrue(1e7 < device[figure] < 1e13, figure)
+        self.assertEqual(self.devices("--device", "cpu")[0], device)
+
+    def test_the_sample_builds_and_falls_back(self):
+        self.source = ROOT / "samples/streaming"
+        self.configure(LD_LIBRARY_PATH=None)
+        self.build()
+        self.assertIn("right" if has_gpu() else "no GPU", self.call(self.tree / "streaming", LD_LIBRARY_PATH=None).stdout)
+
+
+FORMAT_1 = {"version": 1, "devices": [{
+    "name": "a <card>", "kind": "gpu", "measured": True, "reason": "", "architecture": 90, "sm_count": 4, "warp_size": 32,
+    "block_size": 256, "grid_size": 128, "vector_bytes": 16, "peak_f32": 100, "tensor_fp8": "unsupported",
+    "bandwidth_read": 10, "bandwidth_copy": 8, "launch_overhead": 0.5}]}
+
+
+class TestRoofline(ProjectTest):
+    def roofline(self, *options, profile=FORMAT_1, **keywords):
+        self.write("profile.json", profile if isinstance(profile, str) else json.dumps(profile))
+        return self.helper("roofline", "--profile", "profile.json", *options, **keywords)
+
+    def test_bounds(self):
+        for options, expected in [("--ops 1000 --bytes 10", (10.5, "compute")), ("--ops 1e2 --bytes 30", (3.5, "memory")),
+                                  ("--ops 100 --bytes 30 --compute-threshold 0.25", (4.5, "compute")),
+                                  ("--bytes 30 --memory-threshold 0.5", (6.5, "memory")),
+                                  ("--ops 1e9 --bytes 10 --type tensor_fp8", (1.5, "memory"))]:
+            answer = json.loads(self.roofline(*options.split(), "--json").stdout)
+            self.assertEqual((answer["seconds"], answer["bound"]), expected)
+
+    def test_the_plot(self):
+        self.roofline("--ops", 1000, "--bytes", 10, "--svg", "roof.svg")
+        texts = xml.dom.minidom.parse(str(self.source / "roof.svg")).getElementsByTagName("text")
+        self.assertEqual((texts[0].firstChild.data, texts[-1].firstChild.data), ("a <card>, f32", "at least 10.5 s"))
+
+    def test_bad_input(self):
+        whole = json.dumps(FORMAT_1)
+        for profile, message in [(whole[:50], "profile.json:1:"), ("{}", '"version" must be 1'), ('{"version": 1}', '"devices"'),
+                                 (whole.replace("256", '"256"'), "devices[0].block_size must be"),
+                                 (whole.replace("100", "-1"), "devices[0].peak_f32 must be")]:
+            self.assertIn(message, self.roofline("--ops", 1, profile=profile, status=2).stderr)
+        for options in ["", "--ops -1", "--ops many", "--ops 1 --type f8", "--ops 1 --memory-threshold 0", "--ops 1 --device 1"]:
+            self.roofline(*options.split(), status=2)

@@ -1,0 +1,104 @@
+"""Tuning, on CPU kernels whose time is a known function of their parameters."""
+
+import json
+import shutil
+
+from harness import ROOT, ProjectTest, has_gpu
+
+# The fastest WIDTH is 2 below a size of 1000, and 4 from there. FAULT makes a candidate misbehave.
+KERNEL = """#include <unistd.h>
+static void kernel(size_t size) { usleep(2000 + 6000 * abs(WIDTH - (size < 1000 ? 2 : 4)) + 9000 * (FAULT == 0)); }
+"""
+HARNESS = """#include <forge/tune.h>
+#include "kernel.h"
+_Static_assert(FAULT != 1 && FROM_THE_TARGET, "planted");
+void forge_tune(size_t size) {
+    if (FAULT == 2) abort();
+    if (FAULT == 3) pause();
+    while (forge_tune_again()) kernel(size);
+    forge_tune_check(FAULT != 4);
+}
+"""
+MAIN = """#include <stdio.h>
+#include <sleep_tuned.h>
+#define SHOW(width, fault) printf(" %d", width)
+int main(void) {
+    int sizes[] = {1, 100, 101, 128, 129, 5000, 100000};
+    printf("%d %d", SLEEP_TUNED, SLEEP_WIDTH);
+    for (int i = 0; i < 7; i++) SLEEP_DISPATCH(sizes[i], SHOW);
+}
+"""
+
+
+class TestTuning(ProjectTest):
+    def tuned_project(self, call, **keywords):
+        for name, text in [("kernel.h", KERNEL), ("tune.c", HARNESS), ("main.c", MAIN)]:
+            self.write(name, text)
+        self.project("add_executable(app main.c)\ntarget_compile_definitions(app PRIVATE FROM_THE_TARGET)\n"
+                     f"forge_parallel_tune(TARGET app NAME sleep SOURCE tune.c {call})", "C")
+        return self.configure(**keywords)
+
+    def winners(self):
+        return self.call(self.tree / "app").stdout
+
+    def test_winners_by_size_and_when_tuning_runs_again(self):
+        for generator in ["Ninja", "Unix Makefiles"]:
+            self.tree = self.top / f"build {generator}"
+            self.tuned_project("PARAMETERS WIDTH=1,2,4 FAULT=0 SIZES 90 100 5000", generator=generator)
+            self.assertRegex(self.build().stdout, r"(?s)sleep \[3/3\].*3 timed.* 100 .*WIDTH=2.* 5000 .*WIDTH=4")
+            self.assertEqual(self.winners(), "1 4 2 2 2 2 4 4 4")
+            self.assertNotIn("Tuning", self.build().stdout)
+            self.write("kernel.h", KERNEL.replace("? 2 :", "? 1 :"))
+            self.build()
+            self.assertEqual(self.winners(), "1 4 1 1 1 1 4 4 4")
+        self.write("forge.json", '{"autotune": {"level": 3}}')
+        self.helper("tune", "sleep", "--build", self.tree)
+        self.build()
+        self.assertEqual(self.winners(), "1 4 1 1 4 4 4 4 4")
+
+    def test_bad_candidates_are_dropped_with_a_reason(self):
+        self.tuned_project("PARAMETERS WIDTH=4 FAULT=1,2,3,4,0 SIZES 5000")
+        self.helper("probe", "--device", "cpu")
+        self.write("forge.json", '{"probe": {"timeout": 2}, "autotune": {"logger": {"level": "full", "file": "log"}}}')
+        self.build()
+        log = (self.source / "log").read_text()
+        for fault, reason in enumerate(["does not compile.*planted", "crashed: Aborted", "did not finish", "result is wrong"], 1):
+            self.assertRegex(log, f"FAULT={fault}: dropped: .*{reason}")
+        self.assertIn("WIDTH=4 FAULT=0 won", log)
+        self.tuned_project("PARAMETERS WIDTH=4 FAULT=4 SIZES 5000")
+        self.assertIn("every candidate of sleep was dropped", self.build(status=1).stdout + self.build(status=1).stderr)
+
+    def test_the_roofline_stops_the_search(self):
+        self.tuned_project("PARAMETERS WIDTH=1,2,3,4,5,6,7,8 FAULT=0 SIZES 5000 BYTES_PER_ITEM 1e9")
+        self.assertIn("1 timed, 0 dropped and 6 not compiled", self.build().stdout)
+
+    def test_committed_results_serve_a_checkout_that_cannot_run(self):
+        self.tuned_project("PARAMETERS WIDTH=1,2,4 FAULT=0 SIZES 100 5000 RESULTS tuned.json")
+        self.build()
+        header = (self.tree / "forge/tune/sleep/sleep_tuned.h").read_text()
+        self.source, self.tree = shutil.copytree(self.source, self.top / "elsewhere"), self.top / "cross"
+        self.write("kernel.h", KERNEL.replace("\n", "\r\n"))
+        self.configure("-DCMAKE_SYSTEM_NAME=Linux", "-DCMAKE_BUILD_TYPE=Debug")
+        self.assertNotIn("timed", self.build().stdout)
+        self.assertEqual((self.tree / "forge/tune/sleep/sleep_tuned.h").read_text(), header)
+        results = json.loads((self.source / "tuned.json").read_text())
+        results["results"][0]["winners"][0]["values"][0] = "WIDTH=1); system(0"
+        for text, message in [(json.dumps(results), "are not candidates"), ("<<<<<<< ours", "tuned.json:1:")]:
+            self.write("tuned.json", text)
+            self.assertIn(message, self.helper("tune", "sleep", "--build", self.tree, status=2).stderr)
+        (self.source / "tuned.json").unlink()
+        self.build()
+        self.assertEqual(self.winners(), "0 1 1 1 1 1 1 1 1")
+
+    def test_mistakes_stop_the_configure(self):
+        for call, message in [("SIZES 1", "needs PARAMETERS"), ("PARAMETERS A SIZES 1", "MACRO=value"),
+                              ("PARAMETERS A=1 SIZES big", "SIZES must be"), ("PARAMETERS A=1 SIZES 1 TYPE f8", "the type must be"),
+                              ("PARAMETERS A=1 SIZES 1 MEMORY_THRESHOLD 2", "at most 1"),
+                              ("PARAMETERS " + " ".join(f"P{i}=1,2" for i in range(13)) + " SIZES 1", "4096 candidates")]:
+            self.assertIn(message, self.tuned_project(call, status=1).stderr)
+
+    def test_the_sample(self):
+        self.source = ROOT / "samples/tuning"
+        self.configure("-DCMAKE_CUDA_ARCHITECTURES=" + ("native" if has_gpu() else "80"))
+        self.build()
+        self.assertIn("right" if has_gpu() else "untuned", self.call(self.tree / "tuning").stdout)
