@@ -46,14 +46,19 @@ add_library(forge-core STATIC ${core_sources})
 target_include_directories(forge-core PUBLIC src plugin include)
 target_compile_definitions(forge-core PUBLIC _GNU_SOURCE FORGE_VERSION="${PROJECT_VERSION}")
 target_compile_options(forge-core PUBLIC -Wall -Wextra -Wconversion)
-target_link_libraries(forge-core PUBLIC Found::jansson Found::xxHash Found::zstd Threads::Threads ${CMAKE_DL_LIBS} m)
+target_link_libraries(forge-core PUBLIC Found::jansson Found::xxHash Found::zstd Threads::Threads
+                                        ${CMAKE_DL_LIBS} m)
 
 # See src/base/embed.h. The assembler finds these files, so the compiler cannot list them.
-file(GLOB embedded CONFIGURE_DEPENDS "${top_pattern}/plugin/probe/*" "${top_pattern}/src/report/*.html")
-target_compile_options(forge-core PRIVATE "SHELL:-Xassembler -I -Xassembler \"${PROJECT_SOURCE_DIR}\"")
-set_property(SOURCE src/probe/gpu.c src/probe/baked.c src/report/exports.c PROPERTY OBJECT_DEPENDS ${embedded})
+file(GLOB embedded CONFIGURE_DEPENDS "${top_pattern}/plugin/probe/*"
+     "${top_pattern}/src/report/*.html")
+target_compile_options(forge-core
+                       PRIVATE "SHELL:-Xassembler -I -Xassembler \"${PROJECT_SOURCE_DIR}\"")
+set_property(SOURCE src/probe/gpu.c src/probe/baked.c src/report/exports.c PROPERTY OBJECT_DEPENDS
+                                                                                    ${embedded})
 # A debug build must measure the same peaks.
-set_property(SOURCE src/probe/cpu_kernels.c PROPERTY COMPILE_OPTIONS -O2 -ffp-contract=fast -fno-sanitize=all)
+set_property(SOURCE src/probe/cpu_kernels.c PROPERTY COMPILE_OPTIONS -O2 -ffp-contract=fast
+                                                     -fno-sanitize=all)
 
 add_executable(forge-parallel src/main.c)
 target_link_libraries(forge-parallel PRIVATE forge-core)
@@ -61,12 +66,14 @@ target_link_libraries(forge-parallel PRIVATE forge-core)
 # The module finds the helper relative to itself, so the layout under the prefix is fixed.
 include(CMakePackageConfigHelpers)
 write_basic_package_version_file(ForgeParallelConfigVersion.cmake COMPATIBILITY SameMajorVersion
-                                 ARCH_INDEPENDENT)
+                                                                                ARCH_INDEPENDENT)
 install(TARGETS forge-parallel DESTINATION bin)
 install(DIRECTORY cmake include DESTINATION share/ForgeParallel)
 install(FILES forge.schema.json DESTINATION share/ForgeParallel)
 install(FILES "${PROJECT_BINARY_DIR}/ForgeParallelConfigVersion.cmake"
         DESTINATION share/ForgeParallel/cmake)
+
+add_subdirectory(packaging)
 
 if(FORGE_BUILD_TESTS)
   enable_testing()

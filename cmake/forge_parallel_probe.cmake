@@ -7,8 +7,9 @@
 function(forge_parallel_probe)
   cmake_parse_arguments(PARSE_ARGV 0 arg "REQUIRED" "TARGET;DEVICE" "")
   if(DEFINED arg_UNPARSED_ARGUMENTS OR DEFINED arg_KEYWORDS_MISSING_VALUES)
-    message(FATAL_ERROR "forge_parallel_probe takes [TARGET <target>] [DEVICE <device>] [REQUIRED], "
-                        "not: ${ARGV}")
+    message(
+      FATAL_ERROR "forge_parallel_probe takes [TARGET <target>] [DEVICE <device>] [REQUIRED], "
+                  "not: ${ARGV}")
   endif()
   if(DEFINED arg_TARGET AND NOT TARGET "${arg_TARGET}")
     message(FATAL_ERROR "forge_parallel_probe: there is no target ${arg_TARGET}")
@@ -20,7 +21,8 @@ function(forge_parallel_probe)
   _forge_parallel_is_active(active)
   if(active)
     set(folder "${CMAKE_BINARY_DIR}/forge/device-${arg_DEVICE}")
-    set(options --device "${arg_DEVICE}" --header "${folder}/forge_device.h" --cmake "${folder}/forge_device.cmake")
+    set(options --device "${arg_DEVICE}" --header "${folder}/forge_device.h" --cmake
+                "${folder}/forge_device.cmake")
     if(arg_REQUIRED)
       list(APPEND options --required)
     endif()

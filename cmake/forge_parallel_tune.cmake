@@ -9,10 +9,12 @@
 function(forge_parallel_tune)
   set(required TARGET NAME SOURCE PARAMETERS SIZES)
   set(optional OPS_PER_ITEM BYTES_PER_ITEM TYPE COMPUTE_THRESHOLD MEMORY_THRESHOLD)
-  cmake_parse_arguments(PARSE_ARGV 0 arg "" "TARGET;NAME;SOURCE;RESULTS;${optional}" "PARAMETERS;SIZES")
+  cmake_parse_arguments(PARSE_ARGV 0 arg "" "TARGET;NAME;SOURCE;RESULTS;${optional}"
+                        "PARAMETERS;SIZES")
   if(DEFINED arg_UNPARSED_ARGUMENTS OR DEFINED arg_KEYWORDS_MISSING_VALUES)
-    message(FATAL_ERROR "forge_parallel_tune: unknown, or without a value: ${arg_UNPARSED_ARGUMENTS} "
-                        "${arg_KEYWORDS_MISSING_VALUES}")
+    message(
+      FATAL_ERROR "forge_parallel_tune: unknown, or without a value: ${arg_UNPARSED_ARGUMENTS} "
+                  "${arg_KEYWORDS_MISSING_VALUES}")
   endif()
   foreach(keyword IN LISTS required)
     if(NOT DEFINED arg_${keyword})
@@ -51,22 +53,27 @@ function(forge_parallel_tune)
 
   set(content "")
   foreach(property COMPILE_DEFINITIONS INCLUDE_DIRECTORIES COMPILE_OPTIONS ${language}_STANDARD)
-    string(APPEND content "${property}=$<JOIN:$<TARGET_PROPERTY:${arg_TARGET},${property}>,\n${property}=>\n")
+    string(APPEND content
+           "${property}=$<JOIN:$<TARGET_PROPERTY:${arg_TARGET},${property}>,\n${property}=>\n")
   endforeach()
   set(condition "$<COMPILE_LANGUAGE:${language}>")
   if(CMAKE_CONFIGURATION_TYPES AND CMAKE_GENERATOR MATCHES "Multi-Config")
     list(GET CMAKE_CONFIGURATION_TYPES -1 configuration)
     set(condition "$<AND:${condition},$<CONFIG:${configuration}>>")
   endif()
-  file(GENERATE OUTPUT "${folder}/target.txt" CONTENT "${content}" CONDITION "${condition}" TARGET ${arg_TARGET})
+  file(GENERATE OUTPUT "${folder}/target.txt" CONTENT "${content}" CONDITION "${condition}" TARGET
+                                                                             ${arg_TARGET})
 
   _forge_parallel_find_helper(helper)
   set(header "${folder}/${arg_NAME}_tuned.h")
   add_custom_command(
-    OUTPUT "${folder}/tuned" BYPRODUCTS "${header}"
+    OUTPUT "${folder}/tuned"
+    BYPRODUCTS "${header}"
     COMMAND "${helper}" tune ${arg_NAME} --build "${CMAKE_BINARY_DIR}"
     DEPENDS "${arg_SOURCE}" "${folder}/tuning.txt" "${folder}/target.txt"
-    DEPFILE "${folder}/tuned.d" COMMENT "Tuning ${arg_NAME}" USES_TERMINAL VERBATIM)
+    DEPFILE "${folder}/tuned.d"
+    COMMENT "Tuning ${arg_NAME}"
+    USES_TERMINAL VERBATIM)
   add_custom_target(forge_parallel_tune_${arg_NAME} DEPENDS "${folder}/tuned")
   add_dependencies(${arg_TARGET} forge_parallel_tune_${arg_NAME})
   _forge_parallel_give_headers(${arg_TARGET} "${folder}")

@@ -9,8 +9,10 @@ add_executable(fake-stage support/fake_stage.c)
 target_link_libraries(fake-stage PRIVATE forge-core)
 
 add_library(fake-driver MODULE support/fake_driver.c)
-set_target_properties(fake-driver PROPERTIES OUTPUT_NAME cuda SUFFIX .so.1 LIBRARY_OUTPUT_DIRECTORY fake-driver)
+set_target_properties(fake-driver PROPERTIES OUTPUT_NAME cuda SUFFIX .so.1 LIBRARY_OUTPUT_DIRECTORY
+                                                                           fake-driver)
 target_compile_definitions(fake-driver PRIVATE _GNU_SOURCE)
+target_link_libraries(fake-driver PRIVATE Threads::Threads)
 
 file(GLOB unit_tests CONFIGURE_DEPENDS "${top_pattern}/tests/unit/*.c")
 foreach(source IN LISTS unit_tests)
@@ -31,8 +33,7 @@ foreach(source IN LISTS project_tests)
     add_test(NAME project.${class} COMMAND Python3::Interpreter -B -m unittest -v ${module}.${class}
              WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}/project")
     set_tests_properties(
-      project.${class}
-      PROPERTIES ENVIRONMENT "TEST_BUILD_DIR=${PROJECT_BINARY_DIR}" TIMEOUT 900
-                 SKIP_REGULAR_EXPRESSION "Ran 0 tests.*skipped")
+      project.${class} PROPERTIES ENVIRONMENT "TEST_BUILD_DIR=${PROJECT_BINARY_DIR}" TIMEOUT 900
+                                  SKIP_REGULAR_EXPRESSION "Ran 0 tests.*skipped")
   endforeach()
 endforeach()

@@ -3,8 +3,8 @@
 # Sets `result` to whether the module does anything in this build.
 function(_forge_parallel_is_active result)
   get_property(in_try_compile GLOBAL PROPERTY IN_TRY_COMPILE)
-  if(in_try_compile OR NOT CMAKE_HOST_SYSTEM_NAME STREQUAL "Linux"
-     OR NOT CMAKE_GENERATOR MATCHES "Ninja|Unix Makefiles"
+  if(in_try_compile OR NOT CMAKE_HOST_SYSTEM_NAME STREQUAL "Linux" OR NOT CMAKE_GENERATOR MATCHES
+                                                                      "Ninja|Unix Makefiles"
      OR (DEFINED FORGE_PARALLEL AND NOT FORGE_PARALLEL))
     set(${result} OFF PARENT_SCOPE)
   else()
@@ -34,7 +34,8 @@ function(_forge_parallel_keep_database_fresh)
   set(database "${CMAKE_BINARY_DIR}/forge/compile_commands.json")
   add_custom_command(
     OUTPUT "${database}" COMMAND "${helper}" refresh "${CMAKE_BINARY_DIR}"
-    DEPENDS "${CMAKE_BINARY_DIR}/forge/project.txt" COMMENT "Writing forge/compile_commands.json" VERBATIM)
+    DEPENDS "${CMAKE_BINARY_DIR}/forge/project.txt" COMMENT "Writing forge/compile_commands.json"
+    VERBATIM)
   add_custom_target(forge_parallel_compdb ALL DEPENDS "${database}")
 endfunction()
 

@@ -39,9 +39,11 @@ endfunction()
 # The arguments after `limit` are the target's CUDA sources.
 function(_forge_parallel_limit_debug target limit)
   _forge_parallel_gather_flags(flags ${target} ${ARGN})
-  if("${flags} " MATCHES "[ ;:,\"]-(G|-device-debug|lineinfo|-generate-line-info|optf|-options-file)[ ;,>=\"]")
+  if("${flags} " MATCHES
+     "[ ;:,\"]-(G|-device-debug|lineinfo|-generate-line-info|optf|-options-file)[ ;,>=\"]")
     _forge_parallel_find_helper(helper)
     get_property(own TARGET ${target} PROPERTY CUDA_COMPILER_LAUNCHER)
-    set_property(TARGET ${target} PROPERTY CUDA_COMPILER_LAUNCHER "${helper}" limit-debug ${limit} ${own})
+    set_property(TARGET ${target} PROPERTY CUDA_COMPILER_LAUNCHER "${helper}" limit-debug ${limit}
+                                           ${own})
   endif()
 endfunction()

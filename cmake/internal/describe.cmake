@@ -77,7 +77,8 @@ function(_forge_parallel_describe_project)
   endif()
 
   get_cmake_property(variables VARIABLES)
-  list(FILTER variables INCLUDE REGEX "^(FORGE_.*|MAX_JOBS|NVCC_THREADS|CMAKE_BUILD_PARALLEL_LEVEL)$")
+  list(FILTER variables INCLUDE REGEX
+       "^(FORGE_.*|MAX_JOBS|NVCC_THREADS|CMAKE_BUILD_PARALLEL_LEVEL)$")
   list(REMOVE_DUPLICATES variables)
   foreach(variable IN LISTS variables)
     _forge_parallel_add_fact(${variable} "${${variable}}")

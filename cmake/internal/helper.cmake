@@ -32,13 +32,16 @@ function(_forge_parallel_build_helper root folder)
   set(cmake "${CMAKE_COMMAND}" -E env ${hidden} "${CMAKE_COMMAND}")
   string(REPLACE " Multi-Config" "" generator "${CMAKE_GENERATOR}")
   execute_process(
-    COMMAND ${cmake} -S "${root}" -B "${folder}" -G "${generator}" -DCMAKE_BUILD_TYPE=Release
-            "-DCMAKE_MAKE_PROGRAM=${CMAKE_MAKE_PROGRAM}" "-DCMAKE_PREFIX_PATH=${prefixes}"
-            -DFORGE_BUILD_TESTS=OFF
-    RESULT_VARIABLE failed OUTPUT_QUIET ERROR_VARIABLE log)
+    COMMAND
+      ${cmake} -S "${root}" -B "${folder}" -G "${generator}" -DCMAKE_BUILD_TYPE=Release
+      "-DCMAKE_MAKE_PROGRAM=${CMAKE_MAKE_PROGRAM}" "-DCMAKE_PREFIX_PATH=${prefixes}"
+      -DFORGE_BUILD_TESTS=OFF
+    RESULT_VARIABLE failed
+    OUTPUT_QUIET
+    ERROR_VARIABLE log)
   if(NOT failed)
     cmake_host_system_information(RESULT cores QUERY NUMBER_OF_LOGICAL_CORES)
-    execute_process(COMMAND ${cmake} --build "${folder}" --parallel ${cores}
+    execute_process(COMMAND ${cmake} --build "${folder}" --target forge-parallel --parallel ${cores}
                     RESULT_VARIABLE failed OUTPUT_VARIABLE log ERROR_VARIABLE log)
   endif()
   if(failed)
@@ -52,8 +55,8 @@ function(_forge_parallel_find_helper result)
   if(NOT helper)
     cmake_path(SET root NORMALIZE "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/../..")
     if(FORGE_PARALLEL_EXECUTABLE)
-      get_filename_component(helper "${FORGE_PARALLEL_EXECUTABLE}" ABSOLUTE
-                             BASE_DIR "${CMAKE_SOURCE_DIR}")
+      get_filename_component(helper "${FORGE_PARALLEL_EXECUTABLE}" ABSOLUTE BASE_DIR
+                             "${CMAKE_SOURCE_DIR}")
     elseif(EXISTS "${root}/src/main.c")
       _forge_parallel_build_helper("${root}" "${CMAKE_BINARY_DIR}/forge/helper")
       set(helper "${CMAKE_BINARY_DIR}/forge/helper/forge-parallel")

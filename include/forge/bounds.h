@@ -32,7 +32,8 @@
 #define FORGE_BOUNDS_REPORT "%s:%d: in %s: index %lld is out of bounds for length %lld\n"
 
 /* A negative index becomes a huge one, and a negative length leaves no index valid. */
-FORGE_BOUNDS_FUNCTION size_t forge_checked_index(size_t index, ptrdiff_t length, const char *function, const char *file, int line) {
+FORGE_BOUNDS_FUNCTION size_t forge_checked_index(size_t index, ptrdiff_t length,
+                                                 const char *function, const char *file, int line) {
     if (__builtin_expect(length > 0 && index < (size_t)length, 1))
         return index;
 #ifdef __CUDA_ARCH__
@@ -41,7 +42,8 @@ FORGE_BOUNDS_FUNCTION size_t forge_checked_index(size_t index, ptrdiff_t length,
     __trap();
 #else
     if (file)
-        fprintf(stderr, FORGE_BOUNDS_REPORT, file, line, function, (long long)index, (long long)length);
+        fprintf(stderr, FORGE_BOUNDS_REPORT, file, line, function, (long long)index,
+                (long long)length);
     abort();
 #endif
     __builtin_unreachable();

@@ -17,7 +17,8 @@
 #error "This compiler has no _Float16 for this target. On x86-64 it takes GCC 12 or Clang 15."
 #endif
 
-#if FORGE_F16_EVALUATION > FORGE_F16_PER_OPERATION && (defined(__AVX512FP16__) || defined(__ARM_FEATURE_FP16_SCALAR_ARITHMETIC))
+#if FORGE_F16_EVALUATION > FORGE_F16_PER_OPERATION &&                                              \
+    (defined(__AVX512FP16__) || defined(__ARM_FEATURE_FP16_SCALAR_ARITHMETIC))
 #pragma message("f16_evaluation: this target computes in f16, so every operation is still rounded")
 #endif
 

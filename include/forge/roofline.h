@@ -20,7 +20,8 @@ FORGE_ROOFLINE_FUNCTION double forge_roofline_term(double amount, double rate, d
     return rate > 0 ? amount / (rate * (threshold > 0 ? threshold : 1)) : 0;
 }
 
-FORGE_ROOFLINE_FUNCTION double forge_roofline_seconds(ForgeRoofline roof, double operations, double bytes) {
+FORGE_ROOFLINE_FUNCTION double forge_roofline_seconds(ForgeRoofline roof, double operations,
+                                                      double bytes) {
     double compute = forge_roofline_term(operations, roof.peak, roof.compute_threshold);
     double memory = forge_roofline_term(bytes, roof.bandwidth, roof.memory_threshold);
     return (compute > memory ? compute : memory) + roof.launch_overhead;

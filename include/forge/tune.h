@@ -61,7 +61,8 @@ static inline double forge_tune_lap(void) {
     struct timespec end;
     __asm__ volatile("" ::: "memory"); /* the kernel's work stays on its side of the clock */
     timespec_get(&end, TIME_UTC);
-    double seconds = (double)(end.tv_sec - start.tv_sec) + (double)(end.tv_nsec - start.tv_nsec) * 1e-9;
+    double seconds =
+        (double)(end.tv_sec - start.tv_sec) + (double)(end.tv_nsec - start.tv_nsec) * 1e-9;
     start = end;
     return seconds;
 }
@@ -79,7 +80,8 @@ static inline int forge_tune_again(void) {
     if (samples == 1 || seconds < forge_tune_state.best)
         forge_tune_state.best = seconds;
     forge_tune_state.total += seconds;
-    int has_lost = forge_tune_state.rival > 0 && forge_tune_state.best > 1.15 * forge_tune_state.rival;
+    int has_lost =
+        forge_tune_state.rival > 0 && forge_tune_state.best > 1.15 * forge_tune_state.rival;
     int has_settled = samples >= forge_tune_state.last_gain + 20;
     return samples < 3 || !(has_lost || has_settled || forge_tune_state.total > 0.5);
 }

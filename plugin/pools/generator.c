@@ -3,7 +3,8 @@
 #include "base/quote.h"
 
 // Targets that get the same value are set in one command: {property: {value: [target...]}}.
-static void assign(json_t *assignments, const char *property, const char *value, const Target *target) {
+static void assign(json_t *assignments, const char *property, const char *value,
+                   const Target *target) {
     json_t *values = json_section(assignments, property);
     if (!json_object_get(values, value))
         json_object_set_new_nocheck(values, value, json_array());
@@ -35,34 +36,44 @@ static const char *with_launcher(const char *own, const char *ours) {
 static void assign_launchers(json_t *assignments, const Project *project, const Plan *plan) {
     const char *helper = project_fact(project, "helper");
     if (strpbrk(text_format("%s%s", helper, project->build_dir), "$`\"\\"))
-        fail(EXIT_USAGE, "the paths of the build folder and of the helper may not contain $, `, \" or \\");
-    const char *compile = text_format("\"%s\" launch \"%s\" <SOURCE> <OBJECT>", helper, project->build_dir);
-    const char *link = text_format("\"%s\" launch-link \"%s\" <TARGET>", helper, project->build_dir);
-    for (const Target *target = plan->targets.items; target < plan->targets.items + plan->targets.count; target++) {
-        assign(assignments, "RULE_LAUNCH_COMPILE", with_launcher(target->compile_launcher, compile), target);
+        fail(EXIT_USAGE,
+             "the paths of the build folder and of the helper may not contain $, `, \" or \\");
+    const char *compile =
+        text_format("\"%s\" launch \"%s\" <SOURCE> <OBJECT>", helper, project->build_dir);
+    const char *link =
+        text_format("\"%s\" launch-link \"%s\" <TARGET>", helper, project->build_dir);
+    for (const Target *target = plan->targets.items;
+         target < plan->targets.items + plan->targets.count; target++) {
+        assign(assignments, "RULE_LAUNCH_COMPILE", with_launcher(target->compile_launcher, compile),
+               target);
         assign(assignments, "RULE_LAUNCH_LINK", with_launcher(target->link_launcher, link), target);
     }
 }
 
-static void write_source_property(Bytes *script, const Target *target, const Source *source, const char *rest) {
-    bytes_format(script, "set_property(SOURCE %s TARGET_DIRECTORY %s %s)\n", quote_for_cmake(source->path), target->name, rest);
+static void write_source_property(Bytes *script, const Target *target, const Source *source,
+                                  const char *rest) {
+    bytes_format(script, "set_property(SOURCE %s TARGET_DIRECTORY %s %s)\n",
+                 quote_for_cmake(source->path), target->name, rest);
 }
 
-static void plan_target(Bytes *script, json_t *assignments, const Settings *settings, const Plan *plan, const Target *target) {
+static void plan_target(Bytes *script, json_t *assignments, const Settings *settings,
+                        const Plan *plan, const Target *target) {
     const char *pool = plan_target_pool(plan, settings, target);
     assign(assignments, "JOB_POOL_COMPILE", pool, target);
     if (!*target->exports_commands)
         assign(assignments, "EXPORT_COMPILE_COMMANDS", "ON", target);
     if (!*target->link_pool)
         assign(assignments, "JOB_POOL_LINK", LINK_POOL_NAME, target);
-    for (const Source *source = target->sources; source < target->sources + target->source_count; source++) {
+    for (const Source *source = target->sources; source < target->sources + target->source_count;
+         source++) {
         if (plan_source_pool(plan, target, source, pool) != pool)
-            bytes_format(script, "_forge_parallel_pool_source(%s %s %s)\n", target->name, quote_for_cmake(source->path),
-                         HEAVY_POOL_NAME);
+            bytes_format(script, "_forge_parallel_pool_source(%s %s %s)\n", target->name,
+                         quote_for_cmake(source->path), HEAVY_POOL_NAME);
         if (source->threads)
             write_source_property(script, target, source,
                                   text_format("APPEND PROPERTY COMPILE_OPTIONS "
-                                              "$<$<COMPILE_LANGUAGE:CUDA>:--threads=%ld>", source->threads));
+                                              "$<$<COMPILE_LANGUAGE:CUDA>:--threads=%ld>",
+                                              source->threads));
     }
 }
 
@@ -70,15 +81,20 @@ Bytes generate_cmake(const Project *project, const Settings *settings, const Pla
     Bytes script = {0};
     bool is_dynamic = settings->mode == MODE_DYNAMIC;
     bytes_format(&script, "# Written by forge-parallel at every configure.\n");
-    bytes_format(&script, "message(STATUS \"ForgeParallel: %s mode, %ld threads\")\n", is_dynamic ? "dynamic" : "static", plan->threads);
+    bytes_format(&script, "message(STATUS \"ForgeParallel: %s mode, %ld threads\")\n",
+                 is_dynamic ? "dynamic" : "static", plan->threads);
     if (!is_dynamic && !strstr(project_fact(project, "generator"), "Ninja"))
-        note("warning: only Ninja has job pools, so in static mode nothing but -j limits this build");
+        note("warning: only Ninja has job pools, so in static mode nothing but -j limits this "
+             "build");
     if (settings->file)
-        bytes_format(&script, "set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS %s)\n", quote_for_cmake(settings->file));
+        bytes_format(&script,
+                     "set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS %s)\n",
+                     quote_for_cmake(settings->file));
     const char *name;
     json_t *depths = plan_pool_depths(plan->pools), *depth, *assignments = json_object();
     json_object_foreach(depths, name, depth) {
-        bytes_format(&script, "set_property(GLOBAL APPEND PROPERTY JOB_POOLS %s=%s)\n", name, json_line(depth).data);
+        bytes_format(&script, "set_property(GLOBAL APPEND PROPERTY JOB_POOLS %s=%s)\n", name,
+                     json_line(depth).data);
     }
     for (size_t i = 0; i < plan->targets.count; i++)
         plan_target(&script, assignments, settings, plan, &plan->targets.items[i]);

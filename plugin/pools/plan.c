@@ -6,11 +6,13 @@
 #include "history/history.h"
 #include "policy/rules.h"
 
-const char COMPILE_POOL_NAME[] = "forge_compile", HEAVY_POOL_NAME[] = "forge_heavy", LINK_POOL_NAME[] = "forge_link";
+const char COMPILE_POOL_NAME[] = "forge_compile", HEAVY_POOL_NAME[] = "forge_heavy",
+           LINK_POOL_NAME[] = "forge_link";
 
 #define FOR_EACH_SOURCE(targets, source)                                                           \
     for (Target *owner = (targets).items; owner < (targets).items + (targets).count; owner++)      \
-        for (Source *source = owner->sources; source < owner->sources + owner->source_count; source++)
+        for (Source *source = owner->sources; source < owner->sources + owner->source_count;       \
+             source++)
 
 static uint64_t expected_peak(const Source *source, const Settings *settings, const json_t *peaks) {
     const Rule *rule = rule_for(&settings->rules, source->name);
@@ -18,11 +20,13 @@ static uint64_t expected_peak(const Source *source, const Settings *settings, co
 }
 
 // Heavy: among the largest, and too large for one to run on every thread.
-static HeavyLoad mark_by_memory(Plan *plan, const Project *project, const Settings *settings, uint64_t memory) {
-    json_t *peaks = project->build_dir ? history_peaks_by_source(settings_cache_dir(settings, project)) : NULL;
+static HeavyLoad mark_by_memory(Plan *plan, const Project *project, const Settings *settings,
+                                uint64_t memory) {
+    json_t *peaks =
+        project->build_dir ? history_peaks_by_source(settings_cache_dir(settings, project)) : NULL;
     uint64_t largest = 0;
     FOR_EACH_SOURCE(plan->targets, source)
-        largest = MAX(largest, expected_peak(source, settings, peaks));
+    largest = MAX(largest, expected_peak(source, settings, peaks));
     HeavyLoad heavy = {.threads = 1};
     FOR_EACH_SOURCE(plan->targets, source) {
         uint64_t peak = expected_peak(source, settings, peaks);
@@ -55,8 +59,9 @@ static HeavyLoad mark_by_rules(Plan *plan, const Project *project, const Setting
     for (size_t i = 0; i < plan->targets.count; i++) {
         const Target *target = &plan->targets.items[i];
         for (size_t j = 0; j < target->source_count && (j == 0 || plan->has_source_pools); j++)
-            any_light |= plan->has_source_pools ? !target->sources[j].is_heavy
-                                                : plan_target_pool(plan, settings, target) != HEAVY_POOL_NAME;
+            any_light |= plan->has_source_pools
+                             ? !target->sources[j].is_heavy
+                             : plan_target_pool(plan, settings, target) != HEAVY_POOL_NAME;
     }
     heavy.beside_light_jobs = any_heavy && any_light;
     return heavy;
@@ -68,9 +73,11 @@ Plan plan_make(const Project *project, const Settings *settings) {
                  .has_source_pools = project_fact(project, "source_pools") != NULL};
     uint64_t memory = budget_memory(settings);
     if (settings->mode == MODE_STATIC)
-        plan.pools = pools_for_static_mode(plan.threads, memory, mark_by_rules(&plan, project, settings));
+        plan.pools =
+            pools_for_static_mode(plan.threads, memory, mark_by_rules(&plan, project, settings));
     else
-        plan.pools = pools_for_dynamic_mode(plan.threads, memory, mark_by_memory(&plan, project, settings, memory));
+        plan.pools = pools_for_dynamic_mode(plan.threads, memory,
+                                            mark_by_memory(&plan, project, settings, memory));
     return plan;
 }
 
@@ -82,12 +89,15 @@ const char *plan_target_pool(const Plan *plan, const Settings *settings, const T
     size_t heavy = 0;
     for (size_t i = 0; i < target->source_count; i++)
         heavy += target->sources[i].is_heavy;
-    bool is_enough = heavy == target->source_count || (settings->mode == MODE_STATIC && !plan->has_source_pools);
+    bool is_enough =
+        heavy == target->source_count || (settings->mode == MODE_STATIC && !plan->has_source_pools);
     return plan->pools.all_heavy || (heavy && is_enough) ? HEAVY_POOL_NAME : COMPILE_POOL_NAME;
 }
 
-const char *plan_source_pool(const Plan *plan, const Target *target, const Source *source, const char *target_pool) {
-    return source->is_heavy && plan->has_source_pools && !*target->compile_pool ? HEAVY_POOL_NAME : target_pool;
+const char *plan_source_pool(const Plan *plan, const Target *target, const Source *source,
+                             const char *target_pool) {
+    return source->is_heavy && plan->has_source_pools && !*target->compile_pool ? HEAVY_POOL_NAME
+                                                                                : target_pool;
 }
 
 json_t *plan_pool_depths(Pools pools) {

@@ -4,7 +4,19 @@
 #include "base/path.h"
 
 // One line for each target, with these fields between tabs.
-enum { NAME, TYPE, FOLDER, COMPILE_LAUNCHER, LINK_LAUNCHER, COMPILE_POOL, LINK_POOL, EXPORTS_COMMANDS, DEBUG_INFO, SOURCES, FIELDS };
+enum {
+    NAME,
+    TYPE,
+    FOLDER,
+    COMPILE_LAUNCHER,
+    LINK_LAUNCHER,
+    COMPILE_POOL,
+    LINK_POOL,
+    EXPORTS_COMMANDS,
+    DEBUG_INFO,
+    SOURCES,
+    FIELDS
+};
 
 static bool is_compiled(const char *path) {
     const char *extension = strrchr(path, '.');
@@ -12,7 +24,8 @@ static bool is_compiled(const char *path) {
            TEXT_IS_ANY(extension + 1, "cu", "c", "cc", "cpp", "cxx", "C", "c++");
 }
 
-static void read_sources(Target *target, const Project *project, const char *folder, const char *list) {
+static void read_sources(Target *target, const Project *project, const char *folder,
+                         const char *list) {
     Words paths = words_split(list, ";");
     target->sources = arena_alloc(paths.count * sizeof(Source));
     const char *top = path_join(project->source_dir, "");
@@ -29,7 +42,8 @@ static void read_sources(Target *target, const Project *project, const char *fol
 }
 
 Targets targets_read(const Project *project) {
-    Words lines = words_split(project->build_dir ? file_text(project_file(project, "targets.txt")) : "", "\n");
+    Words lines = words_split(
+        project->build_dir ? file_text(project_file(project, "targets.txt")) : "", "\n");
     Targets targets = {arena_alloc(lines.count * sizeof(Target)), 0};
     for (size_t i = 0; i < lines.count; i++) {
         const char *fields[FIELDS];
@@ -40,8 +54,15 @@ Targets targets_read(const Project *project) {
         if (!*fields[TYPE] || TEXT_IS_ANY(fields[TYPE], "UTILITY", "INTERFACE_LIBRARY"))
             continue;
         Target *target = &targets.items[targets.count++];
-        *target = (Target){fields[NAME], fields[COMPILE_LAUNCHER], fields[LINK_LAUNCHER],
-                           fields[COMPILE_POOL], fields[LINK_POOL], fields[EXPORTS_COMMANDS], fields[DEBUG_INFO], NULL, 0};
+        *target = (Target){fields[NAME],
+                           fields[COMPILE_LAUNCHER],
+                           fields[LINK_LAUNCHER],
+                           fields[COMPILE_POOL],
+                           fields[LINK_POOL],
+                           fields[EXPORTS_COMMANDS],
+                           fields[DEBUG_INFO],
+                           NULL,
+                           0};
         read_sources(target, project, fields[FOLDER], fields[SOURCES]);
     }
     return targets;

@@ -20,7 +20,8 @@ static inline int forge_device_matches(const char *name, int sm_count) {
 static inline int forge_device_is_current(void) {
     int device = 0;
     struct cudaDeviceProp found;
-    return cudaGetDevice(&device) == cudaSuccess && cudaGetDeviceProperties(&found, device) == cudaSuccess &&
+    return cudaGetDevice(&device) == cudaSuccess &&
+           cudaGetDeviceProperties(&found, device) == cudaSuccess &&
            forge_device_matches(found.name, found.multiProcessorCount);
 }
 #endif

@@ -3,7 +3,8 @@
 typedef unsigned long long Count;
 
 // `amount` is iterations for arithmetic, and bytes for memory.
-#define KERNEL(name) extern "C" __global__ void name(const char *in, char *out, Count amount, Count *operations)
+#define KERNEL(name)                                                                               \
+    extern "C" __global__ void name(const char *in, char *out, Count amount, Count *operations)
 
 // Each block reports its own work, so the total is that of the launch that really ran.
 static __device__ void report(Count *operations, Count each_thread) {
@@ -33,14 +34,15 @@ enum { CHAINS = 8, STEPS = 64 };
 #define ARITHMETIC(name, Type, random, lanes, instruction, kind)                                   \
     KERNEL(name) {                                                                                 \
         Type chains[CHAINS], factor = random(threadIdx.x), term = random(~threadIdx.x);            \
-        _Pragma("unroll") for (int i = 0; i < CHAINS; i++) chains[i] = random(threadIdx.x * CHAINS + i); \
+        _Pragma("unroll") for (int i = 0; i < CHAINS; i++) chains[i] =                             \
+            random(threadIdx.x * CHAINS + i);                                                      \
         _Pragma("unroll 1") for (unsigned left = (unsigned)amount; left; left--) {                 \
-            _Pragma("unroll") for (int i = 0; i < CHAINS * STEPS; i++)                             \
-                asm volatile(instruction ";" : "+" kind(chains[i % CHAINS]) : kind(factor), kind(term)); \
+            _Pragma("unroll") for (int i = 0; i < CHAINS * STEPS; i++) asm volatile(               \
+                instruction ";" : "+" kind(chains[i % CHAINS]) : kind(factor), kind(term));        \
         }                                                                                          \
         _Pragma("unroll") for (int i = 1; i < CHAINS; i++) chains[0] += chains[i];                 \
         ((Type *)out)[threadIdx.x] = chains[0];                                                    \
-        report(operations, amount * CHAINS * STEPS * 2 * (lanes));                                 \
+        report(operations, amount *CHAINS *STEPS * 2 * (lanes));                                   \
     }
 
 #define RANDOM_REAL(seed) __uint_as_float(RANDOM_F32(seed))
@@ -71,7 +73,8 @@ enum { A_WORDS = 64 * 8, TILE_WORDS = A_WORDS + 256 * 8, WARPGROUP = 128 };
 
 static __device__ Count describe_tile(const unsigned *tile) {
     const Count next_core_matrix = 128, next_eight_rows = 256;
-    return (__cvta_generic_to_shared(tile) & 0x3ffff) >> 4 | next_core_matrix >> 4 << 16 | next_eight_rows >> 4 << 32;
+    return (__cvta_generic_to_shared(tile) & 0x3ffff) >> 4 | next_core_matrix >> 4 << 16 |
+           next_eight_rows >> 4 << 32;
 }
 
 #define WARPGROUP_TENSOR(name, random, depth, types, scales)                                       \
@@ -84,18 +87,21 @@ static __device__ Count describe_tile(const unsigned *tile) {
         unsigned result;                                                                           \
         asm volatile("{ .reg .b32 d<128>, left; .reg .pred more;\n"                                \
                      "mov.b32 left, %3;\n"                                                         \
-                     "wgmma.fence.sync.aligned;\n"                                                 \
-                     WGMMA("m64n256k" #depth "." types, "0", scales)                               \
-                     "again: wgmma.fence.sync.aligned;\n"                                                                 \
-                     WGMMA("m64n256k" #depth "." types, "1", scales)                               \
-                     WGMMA("m64n256k" #depth "." types, "1", scales)                               \
-                     "wgmma.commit_group.sync.aligned;\n"                                          \
-                     "wgmma.wait_group.sync.aligned 1;\n"                                          \
-                     "sub.u32 left, left, 1; setp.ne.u32 more, left, 0; @more bra.uni again;\n"    \
-                     "wgmma.wait_group.sync.aligned 0;\n"                                          \
-                     "mov.b32 %0, d0; }"                                                           \
+                     "wgmma.fence.sync.aligned;\n" WGMMA(                                          \
+                         "m64n256k" #depth "." types, "0",                                         \
+                         scales) "again: wgmma.fence.sync.aligned;\n" WGMMA("m64n256k" #depth      \
+                                                                            "." types,             \
+                                                                            "1", scales)           \
+                         WGMMA("m64n256k" #depth "." types, "1",                                   \
+                               scales) "wgmma.commit_group.sync.aligned;\n"                        \
+                                       "wgmma.wait_group.sync.aligned 1;\n"                        \
+                                       "sub.u32 left, left, 1; setp.ne.u32 more, left, 0; @more "  \
+                                       "bra.uni again;\n"                                          \
+                                       "wgmma.wait_group.sync.aligned 0;\n"                        \
+                                       "mov.b32 %0, d0; }"                                         \
                      : "=r"(result)                                                                \
-                     : "l"(describe_tile(tiles)), "l"(describe_tile(tiles + A_WORDS)), "r"((unsigned)amount) \
+                     : "l"(describe_tile(tiles)), "l"(describe_tile(tiles + A_WORDS)),             \
+                       "r"((unsigned)amount)                                                       \
                      : "memory");                                                                  \
         ((unsigned *)out)[threadIdx.x] = result;                                                   \
         report(operations, (2 * amount + 1) * (2 * 64 * 256 * (depth) / WARPGROUP));               \
@@ -116,14 +122,14 @@ enum { WARP = 32, FRAGMENTS = 8 };
         _Pragma("unroll") for (int i = 0; i < 6; i++) words[i] = random(threadIdx.x * 6 + i);      \
         _Pragma("unroll") for (int i = 0; i < FRAGMENTS; i++) sums[i][0] = RANDOM_F32(i);          \
         for (unsigned left = (unsigned)amount; left; left--) {                                     \
-            _Pragma("unroll") for (int i = 0; i < FRAGMENTS; i++)                                  \
-                asm volatile("mma.sync.aligned." instruction " " operands ";"                      \
-                             : "+r"(sums[i][0]), "+r"(sums[i][1]), "+r"(sums[i][2]), "+r"(sums[i][3]) \
-                             : "r"(words[0]), "r"(words[1]), "r"(words[2]), "r"(words[3]), "r"(words[4]), "r"(words[5])); \
+            _Pragma("unroll") for (int i = 0; i < FRAGMENTS; i++) asm volatile(                    \
+                "mma.sync.aligned." instruction " " operands ";" : "+r"(sums[i][0]),               \
+                "+r"(sums[i][1]), "+r"(sums[i][2]), "+r"(sums[i][3]) : "r"(words[0]),              \
+                "r"(words[1]), "r"(words[2]), "r"(words[3]), "r"(words[4]), "r"(words[5]));        \
         }                                                                                          \
         _Pragma("unroll") for (int i = 1; i < FRAGMENTS; i++) sums[0][0] ^= sums[i][0];            \
         ((unsigned *)out)[threadIdx.x] = sums[0][0];                                               \
-        report(operations, amount * FRAGMENTS * (2 * (products) / WARP));                          \
+        report(operations, amount *FRAGMENTS *(2 * (products) / WARP));                            \
     }
 
 #define WIDE "{%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3}"
@@ -134,11 +140,14 @@ WARP_TENSOR(tensor_bf16, RANDOM_BF16, 16 * 8 * 16, "m16n8k16.row.col.f32.bf16.bf
 WARP_TENSOR(tensor_tf32, RANDOM_F32, 16 * 8 * 8, "m16n8k8.row.col.f32.tf32.tf32.f32", WIDE)
 WARP_TENSOR(tensor_int8, scramble, 16 * 8 * 32, "m16n8k32.row.col.s32.s8.s8.s32", WIDE)
 #elif __CUDA_ARCH__ >= 750
-WARP_TENSOR(tensor_f16, RANDOM_F16, 16 * 8 * 8, "m16n8k8.row.col.f32.f16.f16.f32", "{%0,%1,%2,%3}, {%4,%5}, {%8}, {%0,%1,%2,%3}")
-WARP_TENSOR(tensor_int8, scramble, 8 * 8 * 16, "m8n8k16.row.col.s32.s8.s8.s32", "{%0,%1}, {%4}, {%8}, {%0,%1}")
+WARP_TENSOR(tensor_f16, RANDOM_F16, 16 * 8 * 8, "m16n8k8.row.col.f32.f16.f16.f32",
+            "{%0,%1,%2,%3}, {%4,%5}, {%8}, {%0,%1,%2,%3}")
+WARP_TENSOR(tensor_int8, scramble, 8 * 8 * 16, "m8n8k16.row.col.s32.s8.s8.s32",
+            "{%0,%1}, {%4}, {%8}, {%0,%1}")
 #elif __CUDA_ARCH__ >= 700
 // A warp does four of these products at once.
-WARP_TENSOR(tensor_f16, RANDOM_F16, 4 * 8 * 8 * 4, "m8n8k4.row.col.f16.f16.f16.f16", "{%0,%1,%2,%3}, {%4,%5}, {%8,%9}, {%0,%1,%2,%3}")
+WARP_TENSOR(tensor_f16, RANDOM_F16, 4 * 8 * 8 * 4, "m8n8k4.row.col.f16.f16.f16.f16",
+            "{%0,%1,%2,%3}, {%4,%5}, {%8,%9}, {%0,%1,%2,%3}")
 #endif
 #if __CUDA_ARCH__ >= 890 && __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ >= 1204
 WARP_TENSOR(tensor_fp8, RANDOM_FP8, 16 * 8 * 32, "m16n8k32.row.col.f32.e4m3.e4m3.f32", WIDE)

@@ -13,7 +13,8 @@ __global__ void gemm(const float *a, const float *b, float *product, int size) {
     for (int start = 0; start < size; start += Depth) {
         for (int k = x; k < Depth; k += GEMM_THREADS)
             for (int i = 0; i < Rows; i++)
-                a_tile[k][y * Rows + i] = row + i < size && start + k < size ? a[(row + i) * size + start + k] : 0;
+                a_tile[k][y * Rows + i] =
+                    row + i < size && start + k < size ? a[(row + i) * size + start + k] : 0;
         for (int k = y; k < Depth; k += GEMM_THREADS)
             for (int j = 0; j < Columns; j++)
                 b_tile[k][x * Columns + j] =
@@ -36,6 +37,7 @@ __global__ void gemm(const float *a, const float *b, float *product, int size) {
 
 template <int Rows, int Columns, int Depth>
 void launch_gemm(const float *a, const float *b, float *product, int size) {
-    const dim3 grid((size - 1) / (GEMM_THREADS * Columns) + 1, (size - 1) / (GEMM_THREADS * Rows) + 1);
+    const dim3 grid((size - 1) / (GEMM_THREADS * Columns) + 1,
+                    (size - 1) / (GEMM_THREADS * Rows) + 1);
     gemm<Rows, Columns, Depth><<<grid, dim3(GEMM_THREADS, GEMM_THREADS)>>>(a, b, product, size);
 }

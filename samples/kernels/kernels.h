@@ -7,4 +7,5 @@ bool have_gpu();
 std::vector<unsigned> sorted(const std::vector<unsigned> &keys);
 double sum_of_squares(const std::vector<float> &values);
 // The product of two square matrices, once for each tile shape.
-std::vector<std::vector<float>> products(const std::vector<float> &a, const std::vector<float> &b, int size);
+std::vector<std::vector<float>> products(const std::vector<float> &a, const std::vector<float> &b,
+                                         int size);

@@ -33,7 +33,9 @@ int main() {
     const auto results = products(a, b, size);
 
     bool all_right = report("CUB sort", sorted(keys) == in_order);
-    all_right &= report("Thrust sum", sum_of_squares(a) == std::inner_product(a.begin(), a.end(), a.begin(), 0.0));
-    all_right &= report("matrix products", std::count(results.begin(), results.end(), product) == long(results.size()));
+    all_right &= report("Thrust sum", sum_of_squares(a) ==
+                                          std::inner_product(a.begin(), a.end(), a.begin(), 0.0));
+    all_right &= report("matrix products", std::count(results.begin(), results.end(), product) ==
+                                               long(results.size()));
     return all_right ? 0 : 1;
 }

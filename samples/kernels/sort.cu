@@ -13,6 +13,7 @@ std::vector<unsigned> sorted(const std::vector<unsigned> &keys) {
     size_t scratch_bytes = 0;
     check(cub::DeviceRadixSort::SortKeys(nullptr, scratch_bytes, in.data, out.data, int(in.count)));
     DeviceBuffer<char> scratch(scratch_bytes);
-    check(cub::DeviceRadixSort::SortKeys(scratch.data, scratch_bytes, in.data, out.data, int(in.count)));
+    check(cub::DeviceRadixSort::SortKeys(scratch.data, scratch_bytes, in.data, out.data,
+                                         int(in.count)));
     return out.to_host();
 }

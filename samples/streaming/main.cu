@@ -15,7 +15,8 @@ int main() {
     }
     int blocks = forge_grid_size(count / FORGE_VECTOR_WIDTH_F32), threads = FORGE_BLOCK_SIZE;
     if (!forge_device_is_current()) {
-        std::printf("This is not the device that was measured (%s), so defaults are used.\n", FORGE_DEVICE_NAME);
+        std::printf("This is not the device that was measured (%s), so defaults are used.\n",
+                    FORGE_DEVICE_NAME);
         threads = 256;
         blocks = int(count / FORGE_VECTOR_WIDTH_F32 / threads);
     }
@@ -24,14 +25,16 @@ int main() {
     for (size_t i = 0; i < count; i++)
         host[i] = float(i % 1000);
     cudaMemcpy(in, host.data(), bytes, cudaMemcpyHostToDevice);
-    const double seconds = best_seconds([&] { scale<FORGE_VECTOR_WIDTH_F32><<<blocks, threads>>>(in, out, 2, count); });
+    const double seconds = best_seconds(
+        [&] { scale<FORGE_VECTOR_WIDTH_F32><<<blocks, threads>>>(in, out, 2, count); });
     bool is_right = cudaMemcpy(host.data(), out, bytes, cudaMemcpyDeviceToHost) == cudaSuccess;
     for (size_t i = 0; i < count; i++)
         is_right &= host[i] == float(2 * (i % 1000));
 
     const ForgeRoofline roof = {FORGE_PEAK_F32, FORGE_BANDWIDTH, FORGE_LAUNCH_OVERHEAD, 1, 1};
     std::printf("%d blocks of %d threads: %s, %.0f us; the roofline is %.0f us\n", blocks, threads,
-                is_right ? "right" : "WRONG", seconds * 1e6, forge_roofline_seconds(roof, double(count), 2.0 * bytes) * 1e6);
+                is_right ? "right" : "WRONG", seconds * 1e6,
+                forge_roofline_seconds(roof, double(count), 2.0 * bytes) * 1e6);
     cudaFree(in);
     cudaFree(out);
     return is_right ? 0 : 1;

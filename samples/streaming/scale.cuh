@@ -1,11 +1,11 @@
 #pragma once
 
-template <int Width> struct alignas(Width * sizeof(float)) Lanes {
-    float lane[Width];
-};
+template <int Width> struct alignas(Width * sizeof(float)) Lanes { float lane[Width]; };
 
 // out = factor * in. `count` must be a multiple of Width.
-template <int Width> __global__ void scale(const float *__restrict__ in, float *__restrict__ out, float factor, size_t count) {
+template <int Width>
+__global__ void scale(const float *__restrict__ in, float *__restrict__ out, float factor,
+                      size_t count) {
     const size_t stride = size_t(gridDim.x) * blockDim.x;
     for (size_t i = size_t(blockIdx.x) * blockDim.x + threadIdx.x; i < count / Width; i += stride) {
         Lanes<Width> item = reinterpret_cast<const Lanes<Width> *>(in)[i];

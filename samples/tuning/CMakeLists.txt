@@ -9,13 +9,19 @@ include(../../cmake/ForgeParallel.cmake)
 add_executable(tuning main.cu)
 
 forge_parallel_tune(
-  TARGET tuning NAME reduce SOURCE tune_reduce.cu
+  TARGET tuning
+  NAME reduce
+  SOURCE tune_reduce.cu
   PARAMETERS THREADS=128,256,512,1024 LOADS=1,2,4,8 WAVES=1,4,16
   SIZES 268435456
-  BYTES_PER_ITEM 4 MEMORY_THRESHOLD 0.96)
+  BYTES_PER_ITEM 4
+  MEMORY_THRESHOLD 0.96)
 
 forge_parallel_tune(
-  TARGET tuning NAME transpose SOURCE tune_transpose.cu
+  TARGET tuning
+  NAME transpose
+  SOURCE tune_transpose.cu
   PARAMETERS TILE=16,32,64 ROWS=2,4,8,16 PADDING=0,1 DOWNWARDS=0,1
   SIZES 268435456
-  BYTES_PER_ITEM 8 MEMORY_THRESHOLD 0.89)
+  BYTES_PER_ITEM 8
+  MEMORY_THRESHOLD 0.88)

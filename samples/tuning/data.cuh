@@ -8,12 +8,14 @@ inline __host__ __device__ float value_at(size_t index) {
 }
 
 static __global__ void fill(float *data, size_t count) {
-    for (size_t i = size_t(blockIdx.x) * blockDim.x + threadIdx.x; i < count; i += size_t(gridDim.x) * blockDim.x)
+    for (size_t i = size_t(blockIdx.x) * blockDim.x + threadIdx.x; i < count;
+         i += size_t(gridDim.x) * blockDim.x)
         data[i] = value_at(i);
 }
 
 static __global__ void count_misplaced(const float *data, size_t side, float *errors) {
-    for (size_t i = size_t(blockIdx.x) * blockDim.x + threadIdx.x; i < side * side; i += size_t(gridDim.x) * blockDim.x)
+    for (size_t i = size_t(blockIdx.x) * blockDim.x + threadIdx.x; i < side * side;
+         i += size_t(gridDim.x) * blockDim.x)
         if (data[i] != value_at(i % side * side + i / side))
             *errors = 1;
 }
@@ -38,7 +40,8 @@ struct Floats {
 };
 
 inline bool is_sum(const Floats &total, size_t count) {
-    const double rest = double(count % 1021), expected = (double(count / 1021) * 1021 * 1020 + rest * (rest - 1)) / 2 / 1020;
+    const double rest = double(count % 1021),
+                 expected = (double(count / 1021) * 1021 * 1020 + rest * (rest - 1)) / 2 / 1020;
     return std::fabs(total.first() - expected) <= 1e-3 * expected;
 }
 

@@ -17,7 +17,8 @@ int main() {
     const size_t count = size_t(1) << 28;
     Floats in(count), out(count), total(1);
     if (!in.data || !out.data) {
-        std::printf("Built (%s), but there is no GPU with room to run on.\n", REDUCE_TUNED ? "tuned" : "untuned");
+        std::printf("Built (%s), but there is no GPU with room to run on.\n",
+                    REDUCE_TUNED ? "tuned" : "untuned");
         return 0;
     }
 #define REDUCE(...) reduce<__VA_ARGS__>(in.data, count, total.data)
@@ -26,7 +27,8 @@ int main() {
     bool all_right = report("tuned reduction", seconds, is_sum(total, count));
 
     size_t scratch_bytes = count;
-    seconds = best_seconds([&] { cub::DeviceReduce::Sum(out.data, scratch_bytes, in.data, total.data, int(count)); });
+    seconds = best_seconds(
+        [&] { cub::DeviceReduce::Sum(out.data, scratch_bytes, in.data, total.data, int(count)); });
     all_right &= report("CUB DeviceReduce", seconds, is_sum(total, count));
 
     seconds = best_seconds([&] { TRANSPOSE_DISPATCH(count, TRANSPOSE); });

@@ -53,7 +53,8 @@ char *path_relative(const char *path, const char *base) {
 char *path_within(const char *path, const char *base) {
     char real_folder[PATH_MAX], real_base[PATH_MAX];
     char *absolute = path_absolute(path, NULL), *relative = path_relative(absolute, base);
-    if (!text_starts(relative, "..") || !realpath(path_parent(absolute), real_folder) || !realpath(base, real_base))
+    if (!text_starts(relative, "..") || !realpath(path_parent(absolute), real_folder) ||
+        !realpath(base, real_base))
         return relative;
     return path_relative(path_join(real_folder, path_name(absolute)), real_base);
 }

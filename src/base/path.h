@@ -1,4 +1,4 @@
-// Path arithmetic. 
+// Path arithmetic.
 #pragma once
 
 #include <stdbool.h>

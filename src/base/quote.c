@@ -14,7 +14,8 @@ char *quote_for_c(const char *text) {
     Bytes literal = bytes_view("\"");
     // '?' could start a trigraph.
     for (const unsigned char *at = (const unsigned char *)text; *at; at++)
-        bytes_format(&literal, *at < ' ' || *at > '~' || strchr("\"\\?", *at) ? "\\%03o" : "%c", *at);
+        bytes_format(&literal, *at < ' ' || *at > '~' || strchr("\"\\?", *at) ? "\\%03o" : "%c",
+                     *at);
     bytes_append(&literal, "\"", 1);
     return literal.data;
 }

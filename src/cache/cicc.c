@@ -13,7 +13,14 @@
 // Three kinds of entry. A result is under the text key. The IR key leads to a text key.
 // A trail, one for each object and architecture, describes the last compile.
 enum { RESULT_PTX, RESULT_STUB, RESULT_MESSAGES, RESULT_EXACT_INPUT };
-enum { TRAIL_TOOL, TRAIL_FLAGS, TRAIL_TEXT_KEY, TRAIL_MODULE_ID, TRAIL_UNKEYED_TEXT, TRAIL_IS_KEYED };
+enum {
+    TRAIL_TOOL,
+    TRAIL_FLAGS,
+    TRAIL_TEXT_KEY,
+    TRAIL_MODULE_ID,
+    TRAIL_UNKEYED_TEXT,
+    TRAIL_IS_KEYED
+};
 
 // A key pass is taken to cost this many runs of cudafe++, until it has been measured.
 static const double KEY_PASS_PER_CUDAFE = 1.3, LEAST_KEY_PASS_SECONDS = 0.3;
@@ -41,7 +48,8 @@ static bool read_input(const Lookup *lookup, DeviceInput *input) {
     const ToolCall *call = &lookup->call;
     *input = (DeviceInput){0};
     return file_read(tool_call_path(call, FILE_INPUT), &input->text) &&
-           (call->writes_module_id || file_read(tool_call_path(call, FILE_MODULE_ID), &input->module_id));
+           (call->writes_module_id ||
+            file_read(tool_call_path(call, FILE_MODULE_ID), &input->module_id));
 }
 
 static void compute_keys(Attempt *attempt) {
@@ -53,7 +61,8 @@ static void compute_keys(Attempt *attempt) {
     attempt->text_key = lookup_key(lookup, "device text");
     hash_nest(&attempt->text_key, "text", text_key(attempt->input.text, options));
     hash_bytes(&attempt->text_key, "module id", attempt->input.module_id);
-    hash_bytes(&attempt->exact_input, job->on_terminal ? "in colour" : "plain", attempt->input.text);
+    hash_bytes(&attempt->exact_input, job->on_terminal ? "in colour" : "plain",
+               attempt->input.text);
     hash_text(&attempt->trail_key, "trail of", job->source);
     hash_text(&attempt->trail_key, "object", job->object);
     hash_text(&attempt->trail_key, "architecture", lookup->work.arch);
@@ -73,7 +82,8 @@ static bool reuse_by_text(const Attempt *attempt, Outcome *outcome) {
     Entry result;
     if (lookup->call.writes_module_id || !store_get(lookup->store, attempt->text_key, &result))
         return false;
-    bool is_exact = bytes_equal(result.parts[RESULT_EXACT_INPUT], hash_as_bytes(&attempt->exact_input));
+    bool is_exact =
+        bytes_equal(result.parts[RESULT_EXACT_INPUT], hash_as_bytes(&attempt->exact_input));
     if ((result.parts[RESULT_MESSAGES].size && !is_exact) || !self_check_passes(lookup) ||
         !deliver(lookup, result.parts[RESULT_PTX], result.parts[RESULT_STUB], (Bytes){0}))
         return false;
@@ -96,7 +106,8 @@ static bool is_worth_key_passes(const Lookup *lookup, double compile_seconds, in
 
 // A key pass gives the front end's messages, with today's lines, but not the optimiser's. So the
 // IR key leads to a result only if the optimiser had nothing to say.
-static void link_ir_key(const Lookup *lookup, const DeviceOutput *key_pass, Bytes messages, Bytes text_key) {
+static void link_ir_key(const Lookup *lookup, const DeviceOutput *key_pass, Bytes messages,
+                        Bytes text_key) {
     if (key_pass->succeeded && bytes_equal(key_pass->finished.outcome.err, messages))
         store_put(lookup->store, ir_key(lookup, key_pass), &(Entry){.parts[0] = text_key});
 }
@@ -164,15 +175,17 @@ static const char *reuse_by_ir(Attempt *attempt, Outcome *outcome) {
     if (!key_pass->succeeded)
         return "the key pass failed";
     if (!store_get(lookup->store, ir_key(lookup, key_pass), &link))
-        return bytes_equal(trail.parts[TRAIL_MODULE_ID], attempt->input.module_id) ? "device code changed"
-                                                                                   : "module id changed";
+        return bytes_equal(trail.parts[TRAIL_MODULE_ID], attempt->input.module_id)
+                   ? "device code changed"
+                   : "module id changed";
     if (!get_result(lookup, link.parts[0], &result) ||
         !deliver(lookup, result.parts[RESULT_PTX], key_pass->stub, key_pass->module_id))
         return "entry removed or damaged";
     *outcome = key_pass->finished.outcome;
     result.parts[RESULT_STUB] = key_pass->stub;
     result.parts[RESULT_MESSAGES] = outcome->err;
-    lookup_count_hit(lookup, "same device code", result.seconds - key_pass->finished.seconds * (1 + keys_trail));
+    lookup_count_hit(lookup, "same device code",
+                     result.seconds - key_pass->finished.seconds * (1 + keys_trail));
     remember(attempt, result);
     return NULL;
 }
@@ -180,7 +193,8 @@ static const char *reuse_by_ir(Attempt *attempt, Outcome *outcome) {
 static bool read_result(const Lookup *lookup, const Finished *finished, Entry *result) {
     const ToolCall *call = &lookup->call;
     Bytes *stub = &result->parts[RESULT_STUB];
-    *result = (Entry){.parts[RESULT_MESSAGES] = finished->outcome.err, .seconds = finished->seconds};
+    *result =
+        (Entry){.parts[RESULT_MESSAGES] = finished->outcome.err, .seconds = finished->seconds};
     if (finished->outcome.status || finished->outcome.out.size ||
         !file_read(tool_call_path(call, FILE_OUTPUT), &result->parts[RESULT_PTX]) ||
         !file_read(tool_call_path(call, FILE_STUB), stub))

@@ -13,7 +13,8 @@ static bool is_input(const ToolCall *call, FileRole role) {
 
 static bool link_inputs(const ToolCall *call, const ToolCall *moved) {
     for (size_t i = 0; i < call->file_count; i++)
-        if (is_input(call, call->files[i].role) && link(call->files[i].path, moved->files[i].path) != 0)
+        if (is_input(call, call->files[i].role) &&
+            link(call->files[i].path, moved->files[i].path) != 0)
             return false;
     return true;
 }
@@ -57,8 +58,9 @@ Finished hand_off_or_run(const Lookup *lookup) {
     setenv("TMPDIR", path_parent(context->job->folder), 1); // a server outlives the job's folder
     Finished finished = admit_and_run(context, work);
     if (!finished.outcome.status && !fetch_outputs(call, &moved, &relative)) {
-        bytes_format(&finished.outcome.err, "forge-parallel: FORGE_STAGE_LAUNCHER (%s) left no output of %s\n",
-                     launcher, stage_name(work.kind));
+        bytes_format(&finished.outcome.err,
+                     "forge-parallel: FORGE_STAGE_LAUNCHER (%s) left no output of %s\n", launcher,
+                     stage_name(work.kind));
         finished.outcome.status = W_EXITCODE(1, 0);
     }
     return finished;

@@ -25,8 +25,10 @@ Bytes pad_to_stable_lines(Bytes text, const char *toolkit_folder) {
             continue;
         bool changes_file = before.file.size != lexer.file.size ||
                             memcmp(before.file.text, lexer.file.text, lexer.file.size) != 0;
-        if (changes_file && (in_project_file(&before, toolkit_folder) || in_project_file(&lexer, toolkit_folder))) {
-            long missing = (LINE_ALIGNMENT - (lexer.physical_line + added) % LINE_ALIGNMENT) % LINE_ALIGNMENT;
+        if (changes_file &&
+            (in_project_file(&before, toolkit_folder) || in_project_file(&lexer, toolkit_folder))) {
+            long missing =
+                (LINE_ALIGNMENT - (lexer.physical_line + added) % LINE_ALIGNMENT) % LINE_ALIGNMENT;
             bytes_append(&padded, copied, (size_t)(lexer.line_start - copied));
             bytes_append(&padded, newlines, (size_t)missing);
             copied = lexer.line_start;
@@ -42,7 +44,8 @@ static bool write_inputs(const ToolCall *call, DeviceInput input, DevicePass pas
     ArenaMark mark = arena_mark();
     Bytes text = pass == PASS_KEY ? pad_to_stable_lines(input.text, getenv("TOP")) : input.text;
     bool written = file_append(tool_call_path(call, FILE_INPUT), text) &&
-                   (call->writes_module_id || file_append(tool_call_path(call, FILE_MODULE_ID), input.module_id));
+                   (call->writes_module_id ||
+                    file_append(tool_call_path(call, FILE_MODULE_ID), input.module_id));
     arena_release(mark);
     return written;
 }
@@ -61,7 +64,8 @@ DeviceOutput device_pass_run(const Lookup *lookup, DeviceInput input, DevicePass
     if (write_inputs(&call, input, pass)) {
         output.finished = admit_and_run(lookup->context, work);
         output.succeeded = !output.finished.outcome.status &&
-                           file_read(tool_call_path(&call, FILE_OUTPUT), &output.code) && output.code.size &&
+                           file_read(tool_call_path(&call, FILE_OUTPUT), &output.code) &&
+                           output.code.size &&
                            file_read(tool_call_path(&call, FILE_STUB), &output.stub) &&
                            file_read(tool_call_path(&call, FILE_MODULE_ID), &output.module_id);
         output.stub = stub_without_names(&call, output.stub);

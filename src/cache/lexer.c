@@ -7,8 +7,12 @@ enum { LONGEST_RAW_DELIMITER = 16 };
 
 Lexer lexer_start(Bytes text) {
     const char *start = bytes_text(text);
-    return (Lexer){.at = start, .end = start + text.size, .line_start = start, .line_is_blank = true,
-                   .line = 1, .file.text = ""};
+    return (Lexer){.at = start,
+                   .end = start + text.size,
+                   .line_start = start,
+                   .line_is_blank = true,
+                   .line = 1,
+                   .file.text = ""};
 }
 
 bool token_starts(Token token, const char *prefix) {
@@ -20,7 +24,8 @@ static bool is_digit(char c) {
 }
 
 static bool is_name_part(char c) {
-    return ((c | 0x20) >= 'a' && (c | 0x20) <= 'z') || c == '_' || is_digit(c) || c == '$' || (c & 0x80);
+    return ((c | 0x20) >= 'a' && (c | 0x20) <= 'z') || c == '_' || is_digit(c) || c == '$' ||
+           (c & 0x80);
 }
 
 static const char *past(const char *at, const char *end, const char *closer, size_t size) {
@@ -60,8 +65,9 @@ static const char *end_of_number(const char *at) {
 }
 
 static bool opens_raw_string(Token name) {
-    return name.text[name.size] == '"' && (token_is(name, "R") || token_is(name, "LR") ||
-                                           token_is(name, "uR") || token_is(name, "UR") || token_is(name, "u8R"));
+    return name.text[name.size] == '"' &&
+           (token_is(name, "R") || token_is(name, "LR") || token_is(name, "uR") ||
+            token_is(name, "UR") || token_is(name, "u8R"));
 }
 
 // Reads `# 12 "file" 3` or `#line 12`.
@@ -140,7 +146,9 @@ Words marked_files(Bytes text) {
     json_t *seen = json_object();
     Lexer lexer = lexer_start(text);
     for (Token token; (token = lexer_next(&lexer)).kind != TOKEN_END;) {
-        Words name = token.kind == TOKEN_MARKER ? words_split_quoted(text_copy(lexer.file.text, lexer.file.size)) : (Words){0};
+        Words name = token.kind == TOKEN_MARKER
+                         ? words_split_quoted(text_copy(lexer.file.text, lexer.file.size))
+                         : (Words){0};
         if (name.count && !json_object_get(seen, name.items[0])) {
             json_object_set_new_nocheck(seen, name.items[0], json_true());
             words_add(&files, name.items[0]);

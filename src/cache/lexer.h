@@ -6,7 +6,7 @@
 typedef enum {
     TOKEN_END,
     TOKEN_NAME,
-    TOKEN_LITERAL, // also a number or a comment
+    TOKEN_LITERAL,     // also a number or a comment
     TOKEN_PUNCTUATION, // one character
     TOKEN_DIRECTIVE,   // a whole line
     TOKEN_MARKER       // a line marker; the lexer's position is already updated

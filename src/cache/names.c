@@ -13,7 +13,8 @@ static Name *slot_for(const Names *names, uint64_t hash) {
 }
 
 static void grow(Names *names) {
-    Names larger = {.capacity = names->capacity ? 4 * names->capacity : FIRST_CAPACITY, .used = names->used};
+    Names larger = {.capacity = names->capacity ? 4 * names->capacity : FIRST_CAPACITY,
+                    .used = names->used};
     larger.slots = arena_alloc(larger.capacity * sizeof(Name));
     for (size_t i = 0; i < names->capacity; i++)
         if (names->slots[i].hash)

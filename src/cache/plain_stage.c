@@ -30,7 +30,8 @@ static Outcome reuse_with_key(const Lookup *lookup, Hash key, bool replays_messa
     const Outcome *outcome = &finished.outcome;
     entry = (Entry){{outcome->out, outcome->err}, finished.seconds};
     bool is_silent = !outcome->out.size && !outcome->err.size;
-    if (!outcome->status && (is_silent || replays_messages) && transfer_outputs(&lookup->call, &entry, false))
+    if (!outcome->status && (is_silent || replays_messages) &&
+        transfer_outputs(&lookup->call, &entry, false))
         store_put(lookup->store, key, &entry);
     return *outcome;
 }

@@ -10,7 +10,8 @@ typedef struct {
 
 static Token peek(const Reader *reader) {
     const Declaration *declaration = &reader->declaration;
-    return reader->at < declaration->count ? declaration->tokens[reader->at] : (Token){TOKEN_END, "", 0};
+    return reader->at < declaration->count ? declaration->tokens[reader->at]
+                                           : (Token){TOKEN_END, "", 0};
 }
 
 static bool is_one_of(Token token, const char *const *choices) {
@@ -47,7 +48,8 @@ static uint32_t take_name_with(Reader *reader, uint32_t trait) {
 
 static bool take_builtin(Reader *reader) {
     size_t start = reader->at;
-    while (TAKE(reader, "void", "bool", "char", "short", "int", "long", "signed", "unsigned", "float", "double"))
+    while (TAKE(reader, "void", "bool", "char", "short", "int", "long", "signed", "unsigned",
+                "float", "double"))
         continue;
     return reader->at > start;
 }
@@ -68,7 +70,8 @@ static bool take_type(Reader *reader, bool *is_certain) {
         if (!traits)
             return false;
         // A variable can hide a tag, and anything in an inner scope, but not a global typedef.
-        *is_certain |= !in_std && reader->declaration.is_global && (traits & NAME_IS_GLOBAL_TYPEDEF);
+        *is_certain |=
+            !in_std && reader->declaration.is_global && (traits & NAME_IS_GLOBAL_TYPEDEF);
     }
     while (TAKE(reader, "*", "&", "const", "__restrict__", "__restrict"))
         continue;
@@ -89,8 +92,10 @@ static bool take_parameter(Reader *reader) {
 
 static void take_specifiers(Reader *reader) {
     while (TAKE(reader, "extern", "\"C\"") ||
-           TAKE_SEQUENCE(reader, "__attribute__", "(", "(", "visibility", "(", "\"default\"", ")", ")", ")") ||
-           TAKE_SEQUENCE(reader, "__attribute", "(", "(", "visibility", "(", "\"default\"", ")", ")", ")"))
+           TAKE_SEQUENCE(reader, "__attribute__", "(", "(", "visibility", "(", "\"default\"", ")",
+                         ")", ")") ||
+           TAKE_SEQUENCE(reader, "__attribute", "(", "(", "visibility", "(", "\"default\"", ")",
+                         ")", ")"))
         continue;
 }
 
@@ -104,7 +109,8 @@ const Token *prototype_name(Declaration declaration, Names *names) {
     take_specifiers(&reader);
     size_t type_start = reader.at;
     bool unused;
-    if (!take_type(&reader, &unused) || peek(&reader).kind != TOKEN_NAME || is_implicit(peek(&reader)))
+    if (!take_type(&reader, &unused) || peek(&reader).kind != TOKEN_NAME ||
+        is_implicit(peek(&reader)))
         return NULL;
     const Token *name = &declaration.tokens[reader.at];
     reader.must_be_function = reader.at == type_start + 1 && token_is(name[-1], "void");
@@ -137,11 +143,13 @@ void prototype_learn_type(Declaration declaration, Names *names) {
     TAKE(&reader, "__extension__");
     const Token *alias = TAKE(&reader, "typedef") ? typedef_name(declaration) : NULL;
     if (alias && alias->kind == TOKEN_NAME)
-        names_find(names, *alias)->traits |= NAME_IS_TYPE | (declaration.is_global ? NAME_IS_GLOBAL_TYPEDEF : 0);
+        names_find(names, *alias)->traits |=
+            NAME_IS_TYPE | (declaration.is_global ? NAME_IS_GLOBAL_TYPEDEF : 0);
     if (!TAKE(&reader, "struct", "enum", "union", "class"))
         return;
     TAKE(&reader, "class");
     Token tag = peek(&reader);
     if (tag.kind == TOKEN_NAME && !token_starts(tag, "__attribute") && !token_is(tag, "alignas"))
-        names_find(names, tag)->traits |= NAME_IS_TYPE | (declaration.is_global ? NAME_IS_GLOBAL_TAG : 0);
+        names_find(names, tag)->traits |=
+            NAME_IS_TYPE | (declaration.is_global ? NAME_IS_GLOBAL_TAG : 0);
 }

@@ -13,7 +13,8 @@ static void add_random_seed(const Job *job, Words *words) {
     Hash seed = {0};
     hash_text(&seed, "source", job->source);
     hash_text(&seed, "object", job->object);
-    Words seeded = WORDS(words->items[0], "--frandom-seed", text_format("%u", (unsigned)seed.low >> 1));
+    Words seeded =
+        WORDS(words->items[0], "--frandom-seed", text_format("%u", (unsigned)seed.low >> 1));
     words_add_all(&seeded, words->items + 1);
     *words = seeded;
 }
@@ -35,8 +36,9 @@ Outcome reuse_or_run(const JobContext *context, Work work) {
     if (work.kind == STAGE_CUDAFE)
         return run_cudafe(context, work);
 
-    Lookup lookup = {context, work, tool_call_parse(work.kind, work.command.words),
-                     store_at(settings_cache_dir(settings, &context->project), settings->cache_max_size)};
+    Lookup lookup = {
+        context, work, tool_call_parse(work.kind, work.command.words),
+        store_at(settings_cache_dir(settings, &context->project), settings->cache_max_size)};
     if (!settings->cache_enabled)
         return hand_off_or_run(&lookup).outcome;
     if (context->job->keeps_intermediates)
@@ -45,5 +47,6 @@ Outcome reuse_or_run(const JobContext *context, Work work) {
         return lookup_miss(&lookup, lookup.call.bypass).outcome;
     if (work.kind == STAGE_CICC)
         return cicc_reuse_or_run(&lookup);
-    return work.kind == STAGE_HOST ? host_stage_reuse_or_run(&lookup) : plain_stage_reuse_or_run(&lookup);
+    return work.kind == STAGE_HOST ? host_stage_reuse_or_run(&lookup)
+                                   : plain_stage_reuse_or_run(&lookup);
 }

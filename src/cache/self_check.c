@@ -21,21 +21,23 @@ static const char SAMPLE[] =
     "}\n";
 
 static const char *const EDITS_THAT_MATTER[][2] = {
-    {"3.0f", "3.0000002f"},   {"+ 0.0f", "+ -0.0f"},      {"unroll 2", "unroll 4"},
-    {"membar.gl", "membar.cta"}, {"bounds(128)", "bounds(256)"}, {"char tag", "long tag"},
+    {"3.0f", "3.0000002f"},        {"+ 0.0f", "+ -0.0f"},          {"unroll 2", "unroll 4"},
+    {"membar.gl", "membar.cta"},   {"bounds(128)", "bounds(256)"}, {"char tag", "long tag"},
     {"*out", "*__restrict__ out"},
 };
 
 typedef enum { CHECK_NOT_RUN, CHECK_FAILED, CHECK_PASSED } Verdict;
 
-static DeviceOutput run_edited(const Lookup *lookup, const char *from, const char *to, DevicePass pass) {
+static DeviceOutput run_edited(const Lookup *lookup, const char *from, const char *to,
+                               DevicePass pass) {
     DeviceInput input = {bytes_replace(bytes_view(SAMPLE), from, to), bytes_view("_check_cu")};
     return device_pass_run(lookup, input, pass);
 }
 
 static Verdict check(const Lookup *lookup) {
     const char *inert[] = {"void first(int);\n", "void first(int);\n\n\nvoid second(long);\n"};
-    DeviceOutput key = run_edited(lookup, "", "", PASS_KEY), full = run_edited(lookup, "", "", PASS_FULL);
+    DeviceOutput key = run_edited(lookup, "", "", PASS_KEY),
+                 full = run_edited(lookup, "", "", PASS_FULL);
     DeviceOutput inert_key = run_edited(lookup, inert[0], inert[1], PASS_KEY);
     DeviceOutput inert_full = run_edited(lookup, inert[0], inert[1], PASS_FULL);
     // It may have been interrupted, so a pass that failed is not remembered against the toolkit.
@@ -45,7 +47,8 @@ static Verdict check(const Lookup *lookup) {
         !bytes_equal(key.stub, full.stub) || !bytes_equal(full.stub, inert_full.stub))
         return CHECK_FAILED;
     for (size_t i = 0; i < COUNT_OF(EDITS_THAT_MATTER); i++) {
-        DeviceOutput edited = run_edited(lookup, EDITS_THAT_MATTER[i][0], EDITS_THAT_MATTER[i][1], PASS_KEY);
+        DeviceOutput edited =
+            run_edited(lookup, EDITS_THAT_MATTER[i][0], EDITS_THAT_MATTER[i][1], PASS_KEY);
         if (!edited.succeeded)
             return CHECK_NOT_RUN;
         if (bytes_equal(edited.code, key.code))

@@ -35,8 +35,9 @@ static void emit_position(Scan *scan, Token token) {
     long position[] = {lexer->line, token.text - lexer->line_start};
     bytes_append(&scan->output, position, sizeof position);
     Token *last = &scan->emitted_file;
-    bool is_same_file = last->size == lexer->file.size &&
-                        (last->text == lexer->file.text || memcmp(last->text, lexer->file.text, last->size) == 0);
+    bool is_same_file =
+        last->size == lexer->file.size &&
+        (last->text == lexer->file.text || memcmp(last->text, lexer->file.text, last->size) == 0);
     if (!is_same_file)
         bytes_append(&scan->output, lexer->file.text, lexer->file.size);
     *last = lexer->file;
@@ -73,11 +74,13 @@ static void start_declaration(Scan *scan) {
 static void end_declaration(Scan *scan) {
     Declaration declaration = {scan->tokens, scan->token_count, scan->namespace_count == 0};
     if (scan->token_count <= LONGEST_DECLARATION) {
-        const Token *name = scan->lexer.in_system_header ? NULL : prototype_name(declaration, &scan->names);
+        const Token *name =
+            scan->lexer.in_system_header ? NULL : prototype_name(declaration, &scan->names);
         if (name) {
             scan->prototypes = arena_grow(scan->prototypes, &scan->prototype_capacity,
                                           scan->prototype_count + 1, sizeof(Prototype));
-            Bytes source = {(char *)scan->tokens[0].text, (size_t)(scan->lexer.at - scan->tokens[0].text), 0};
+            Bytes source = {(char *)scan->tokens[0].text,
+                            (size_t)(scan->lexer.at - scan->tokens[0].text), 0};
             scan->prototypes[scan->prototype_count++] =
                 (Prototype){*name, source, scan->output_start, scan->output.size};
         }
@@ -90,7 +93,8 @@ static void open_brace(Scan *scan) {
     const Token *tokens = scan->tokens;
     bool is_namespace = token_is(tokens[0], "namespace") ||
                         (token_is(tokens[0], "inline") && token_is(tokens[1], "namespace"));
-    bool is_linkage = scan->token_count == 3 && token_is(tokens[0], "extern") && *tokens[1].text == '"';
+    bool is_linkage =
+        scan->token_count == 3 && token_is(tokens[0], "extern") && *tokens[1].text == '"';
     if ((!is_namespace && !is_linkage) || scan->scope_count == DEEPEST_SCOPE) {
         scan->depth = 1;
         return;
@@ -120,8 +124,10 @@ static bool ends_with_its_braces(const Scan *scan) {
 
 // A pragma may apply to the declaration after it, which then has to stay where it is.
 static bool stands_alone(Token directive) {
-    return !token_starts(directive, "#pragma") || token_starts(directive, "#pragma GCC diagnostic") ||
-           token_starts(directive, "#pragma GCC visibility") || token_starts(directive, "#pragma nv_diag");
+    return !token_starts(directive, "#pragma") ||
+           token_starts(directive, "#pragma GCC diagnostic") ||
+           token_starts(directive, "#pragma GCC visibility") ||
+           token_starts(directive, "#pragma nv_diag");
 }
 
 static void follow_structure(Scan *scan, Token token) {
@@ -165,10 +171,12 @@ static void scan_text(Scan *scan) {
 static void drop_unused_prototypes(Scan *scan, Bytes witness) {
     size_t kept = 0, from = 0;
     const char *seen = bytes_text(witness), *witness_end = seen + witness.size;
-    for (const Prototype *prototype = scan->prototypes; prototype < scan->prototypes + scan->prototype_count; prototype++) {
+    for (const Prototype *prototype = scan->prototypes;
+         prototype < scan->prototypes + scan->prototype_count; prototype++) {
         const char *found = NULL;
         if (names_find(&scan->names, prototype->name)->count == 1)
-            found = memmem(seen, (size_t)(witness_end - seen), prototype->source.data, prototype->source.size);
+            found = memmem(seen, (size_t)(witness_end - seen), prototype->source.data,
+                           prototype->source.size);
         if (!found)
             continue;
         seen = found;
@@ -183,9 +191,10 @@ static void drop_unused_prototypes(Scan *scan, Bytes witness) {
 // These give a program the position of its own calls.
 static bool observes_lines(Bytes text) {
     const char *end = bytes_text(text) + text.size;
-    for (const char *at = bytes_text(text); (at = memmem(at, (size_t)(end - at), "__builtin_", 10)); at++)
-        if (text_starts(at + 10, "LINE") || text_starts(at + 10, "COLUMN") || text_starts(at + 10, "FILE") ||
-            text_starts(at + 10, "source_location"))
+    for (const char *at = bytes_text(text); (at = memmem(at, (size_t)(end - at), "__builtin_", 10));
+         at++)
+        if (text_starts(at + 10, "LINE") || text_starts(at + 10, "COLUMN") ||
+            text_starts(at + 10, "FILE") || text_starts(at + 10, "source_location"))
             return true;
     return false;
 }

@@ -94,8 +94,10 @@ static const FlagGroup *group_of(StageKind kind, const char *word) {
 }
 
 static void add_file(ToolCall *call, FileRole role, size_t word, size_t offset) {
-    call->files = arena_grow(call->files, &call->file_capacity, call->file_count + 1, sizeof(ToolFile));
-    call->files[call->file_count++] = (ToolFile){role, word, offset, call->words.items[word] + offset};
+    call->files =
+        arena_grow(call->files, &call->file_capacity, call->file_count + 1, sizeof(ToolFile));
+    call->files[call->file_count++] =
+        (ToolFile){role, word, offset, call->words.items[word] + offset};
     hash_text(&call->flags, "file after", text_copy(call->words.items[word], offset));
 }
 
@@ -108,12 +110,14 @@ static size_t read_word(ToolCall *call, StageKind kind, size_t index) {
     }
     const FlagGroup *group = group_of(kind, word);
     if (!group || group->treatment == BYPASSED) {
-        call->bypass = group ? group->reason : text_format("unknown flag %.*s", (int)strcspn(word, "="), word);
+        call->bypass =
+            group ? group->reason : text_format("unknown flag %.*s", (int)strcspn(word, "="), word);
         return 1;
     }
     if (group->treatment == NAMES_FILE && strchr(word, '=')) {
         const char *field = strstr(word, ",file=");
-        add_file(call, group->role, index, (size_t)((field ? strchr(field, '=') : strchr(word, '=')) + 1 - word));
+        add_file(call, group->role, index,
+                 (size_t)((field ? strchr(field, '=') : strchr(word, '=')) + 1 - word));
         return 1;
     }
     hash_text(&call->flags, "flag", word);
@@ -133,8 +137,8 @@ static bool has_usual_files(const ToolCall *call, StageKind kind) {
     if (kind == STAGE_FATBINARY)
         return counts[FILE_INPUT] && counts[FILE_OUTPUT];
     return counts[FILE_INPUT] == 1 && counts[FILE_OUTPUT] == 1 &&
-           (kind != STAGE_CICC ||
-            (counts[FILE_STUB] == 1 && counts[FILE_MODULE_ID] == 1 && counts[FILE_FATBIN_NAME] == 1));
+           (kind != STAGE_CICC || (counts[FILE_STUB] == 1 && counts[FILE_MODULE_ID] == 1 &&
+                                   counts[FILE_FATBIN_NAME] == 1));
 }
 
 static Hash identify_tool(StageKind kind, const char *program) {
@@ -143,7 +147,8 @@ static Hash identify_tool(StageKind kind, const char *program) {
     hash_file_identity(&tool, "program", program);
     const char *library = getenv("NVVMIR_LIBRARY_DIR");
     if (kind == STAGE_CICC)
-        hash_file_identity(&tool, "libdevice", path_join(library ? library : "", "libdevice.10.bc"));
+        hash_file_identity(&tool, "libdevice",
+                           path_join(library ? library : "", "libdevice.10.bc"));
     return tool;
 }
 
@@ -174,8 +179,11 @@ ToolCall tool_call_moved(const ToolCall *call, const char *folder) {
         ToolFile file = call->files[i];
         const char *extension = strrchr(path_name(file.path), '.');
         const char *name = text_format("file%zu%s", i, extension ? extension : "");
-        file.path = file.role == FILE_FATBIN_NAME ? FATBIN_PLACEHOLDER : *folder ? path_join(folder, name) : name;
-        moved.words.items[file.word] = text_format("%.*s%s", (int)file.offset, call->words.items[file.word], file.path);
+        file.path = file.role == FILE_FATBIN_NAME ? FATBIN_PLACEHOLDER
+                    : *folder                     ? path_join(folder, name)
+                                                  : name;
+        moved.words.items[file.word] =
+            text_format("%.*s%s", (int)file.offset, call->words.items[file.word], file.path);
         moved.files[i] = file;
     }
     return moved;

@@ -7,10 +7,10 @@
 typedef enum {
     FILE_INPUT,
     FILE_OUTPUT,
-    FILE_STUB,        // cicc's host-side launch code
-    FILE_BY_PRODUCT,  // written by cicc, read by nothing
-    FILE_MODULE_ID,   // cicc reads it, or writes it if `writes_module_id`
-    FILE_FATBIN_NAME  // no file yet: a name for the stub to include
+    FILE_STUB,       // cicc's host-side launch code
+    FILE_BY_PRODUCT, // written by cicc, read by nothing
+    FILE_MODULE_ID,  // cicc reads it, or writes it if `writes_module_id`
+    FILE_FATBIN_NAME // no file yet: a name for the stub to include
 } FileRole;
 
 typedef struct {

@@ -28,11 +28,14 @@ static long count_lines_with(const char *path, const char *text, const char *unl
 
 static long count_custom_commands(const Project *project) {
     const char *edge = ": CUSTOM_COMMAND";
-    long count = count_lines_with(path_join(project->build_dir, "build.ninja"), edge, ".util:") +
-                 count_lines_with(path_join(project->build_dir, "CMakeFiles/common.ninja"), edge, ".util:");
-    Words targets = words_split(file_text(path_join(project->build_dir, "CMakeFiles/TargetDirectories.txt")), "\n");
+    long count =
+        count_lines_with(path_join(project->build_dir, "build.ninja"), edge, ".util:") +
+        count_lines_with(path_join(project->build_dir, "CMakeFiles/common.ninja"), edge, ".util:");
+    Words targets = words_split(
+        file_text(path_join(project->build_dir, "CMakeFiles/TargetDirectories.txt")), "\n");
     for (size_t i = 0; i < targets.count; i++)
-        count += count_lines_with(path_join(targets.items[i], "build.make"), "--blue --bold", ".util:");
+        count +=
+            count_lines_with(path_join(targets.items[i], "build.make"), "--blue --bold", ".util:");
     return count;
 }
 
@@ -46,8 +49,8 @@ static long choose_window(const Project *project, long threads) {
 
 static Words build_words(const Project *project, const Invocation *invocation, long window) {
     const char *cmake = project_fact(project, "cmake");
-    Words words = WORDS(cmake && path_exists(cmake) ? (char *)cmake : "cmake", "--build", (char *)project->build_dir,
-                        "--parallel", text_format("%ld", window));
+    Words words = WORDS(cmake && path_exists(cmake) ? (char *)cmake : "cmake", "--build",
+                        (char *)project->build_dir, "--parallel", text_format("%ld", window));
     const char *name;
     json_t *value;
     json_object_foreach(invocation->options, name, value) {
@@ -61,7 +64,8 @@ static Words build_words(const Project *project, const Invocation *invocation, l
 
 static void pass_lines_on(Progress *progress, Bytes *output) {
     size_t taken = 0;
-    for (char *end; taken < output->size && (end = memchr(output->data + taken, '\n', output->size - taken));) {
+    for (char *end; taken < output->size &&
+                    (end = memchr(output->data + taken, '\n', output->size - taken));) {
         *end = '\0';
         progress_take_line(progress, output->data + taken);
         taken = (size_t)(end + 1 - output->data);
@@ -76,8 +80,10 @@ static void print_summary(const Project *project, double started, int status) {
     Totals totals = totals_of(timeline_last_build(project, started));
     printf("forge-parallel: %s in %s", status ? "failed" : "finished", format_duration(seconds));
     if (totals.files)
-        printf("; %zu jobs, %ld slots %.0f%% busy, floor %s; largest stage %s of %s; %zu of %zu stages reused",
-               totals.files, totals.threads, MIN(100, 100 * totals.cpu_seconds / seconds / (double)totals.threads),
+        printf("; %zu jobs, %ld slots %.0f%% busy, floor %s; largest stage %s of %s; %zu of %zu "
+               "stages reused",
+               totals.files, totals.threads,
+               MIN(100, 100 * totals.cpu_seconds / seconds / (double)totals.threads),
                format_duration(totals_floor(&totals)), format_size(totals.largest_peak),
                format_size(totals.memory_budget), totals.hits, totals.hits + totals.misses);
     if (totals.restarts + totals.kills)
@@ -89,7 +95,8 @@ int command_build(const Invocation *invocation) {
     Project project = project_choose(invocation_operand(invocation));
     Settings settings = settings_load(&project, LOAD_WITH_WARNINGS);
     Progress progress = {.threads = budget_threads(&settings),
-                         .on_terminal = isatty(STDOUT_FILENO) && !text_equal(getenv("TERM"), "dumb"),
+                         .on_terminal =
+                             isatty(STDOUT_FILENO) && !text_equal(getenv("TERM"), "dumb"),
                          .started = clock_now(),
                          .drawn = clock_now()};
     long window = choose_window(&project, progress.threads);
@@ -105,7 +112,8 @@ int command_build(const Invocation *invocation) {
     for (bool ended = false; !ended;) {
         ended = child_wait(&child, 0.1);
         if (ended && child.outcome.err.size)
-            bytes_append(&child.outcome.err, "\n", child.outcome.err.data[child.outcome.err.size - 1] != '\n');
+            bytes_append(&child.outcome.err, "\n",
+                         child.outcome.err.data[child.outcome.err.size - 1] != '\n');
         pass_lines_on(&progress, &child.outcome.err);
         progress_update(&progress);
     }

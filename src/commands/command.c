@@ -14,24 +14,37 @@ typedef struct {
 
 static const CommandSpec COMMANDS[] = {
     {"threads", "[--build DIR] [--json]", "Print the thread budget.", command_threads},
-    {"flags", "FILE [--build DIR] [--json]", "Print the flag that a rule gives FILE.", command_flags},
+    {"flags", "FILE [--build DIR] [--json]", "Print the flag that a rule gives FILE.",
+     command_flags},
     {"pools", "[--build DIR] [--json]", "Print the Ninja pools and their depths.", command_pools},
-    {"config", "[--write FILE] [--schema] [--build DIR] [--json]", "Print the effective settings as a forge.json, or its JSON Schema.", command_config},
-    {"explain", "[FILE] [--build DIR] [--json]", "Print each limit and decision, and where it came from.",
-     command_explain},
+    {"config", "[--write FILE] [--schema] [--build DIR] [--json]",
+     "Print the effective settings as a forge.json, or its JSON Schema.", command_config},
+    {"explain", "[FILE] [--build DIR] [--json]",
+     "Print each limit and decision, and where it came from.", command_explain},
     {"build", "[DIR] [--target NAME] [--config NAME] [-- BUILD_TOOL_OPTIONS]",
      "Run cmake --build with a wide window, live progress and a summary.", command_build},
-    {"compdb", "DIR [--nvcc]", "Write DIR/forge/compile_commands.json for clang tools.", command_compdb},
+    {"compdb", "DIR [--nvcc]", "Write DIR/forge/compile_commands.json for clang tools.",
+     command_compdb},
     {"refresh", "DIR", NULL, command_refresh},
-    {"report", "[DIR] [--json] [--html FILE] [--trace FILE] [--names full|short|balanced] [--compare FILE] [--threshold PERCENT]", "Print where the last build's time and memory went.", command_report},
-    {"probe", "[--device cpu|N] [--json] [--header FILE] [--cmake FILE] [--refresh] [--required] [--nvcc PATH] [--build DIR]",
+    {"report",
+     "[DIR] [--json] [--html FILE] [--trace FILE] [--names full|short|balanced] [--compare FILE] "
+     "[--threshold PERCENT]",
+     "Print where the last build's time and memory went.", command_report},
+    {"probe",
+     "[--device cpu|N] [--json] [--header FILE] [--cmake FILE] [--refresh] [--required] [--nvcc "
+     "PATH] [--build DIR]",
      "Measure the GPUs or the CPU, and print the profile.", command_probe},
-    {"roofline", "[--profile FILE] [--ops N] [--bytes N] [--type NAME] [--device N] [--compute-threshold X] "
-     "[--memory-threshold X] [--svg FILE] [--json]", "Print the least time that this work can take.", command_roofline},
+    {"roofline",
+     "[--profile FILE] [--ops N] [--bytes N] [--type NAME] [--device N] [--compute-threshold X] "
+     "[--memory-threshold X] [--svg FILE] [--json]",
+     "Print the least time that this work can take.", command_roofline},
     {"tune", "NAME [--refresh] [--exhaustive] [--check] [--build DIR]",
-     "Run one forge_parallel_tune call, as the build does; again; on every candidate; or only check it.", command_tune},
+     "Run one forge_parallel_tune call, as the build does; again; on every candidate; or only "
+     "check it.",
+     command_tune},
     {"measure", "[--nvcc COMMAND] [--workers N] [--refresh]", NULL, command_measure},
-    {"cache", "[clear] [DIR] [--build DIR] [--json]", "Print the cache's statistics, or empty it.", command_cache},
+    {"cache", "[clear] [DIR] [--build DIR] [--json]", "Print the cache's statistics, or empty it.",
+     command_cache},
     {"configure", "DIR", NULL, command_configure},
 };
 
@@ -64,7 +77,8 @@ static int print_help(const CommandSpec *only) {
             printf("forge-parallel %s %s\n    %s\n", spec->name, spec->usage, spec->summary);
     if (!only)
         puts("forge-parallel --help | --version\n\n"
-             "Exit status: 0 for success, 2 for a usage or settings error, 1 for any other failure.");
+             "Exit status: 0 for success, 2 for a usage or settings error, 1 for any other "
+             "failure.");
     return EXIT_SUCCESS;
 }
 
@@ -77,7 +91,8 @@ static size_t read_option(const CommandSpec *spec, char **arguments, Invocation 
     const char *name = text_copy(*arguments, strcspn(*arguments, "="));
     const char *joined = strchr(*arguments, '='), *value = "";
     bool takes_value = strstr(spec->usage, text_format("[%s ", name)) != NULL;
-    if (!text_starts(name, "--") || !(takes_value || (!joined && strstr(spec->usage, text_format("[%s]", name)))))
+    if (!text_starts(name, "--") ||
+        !(takes_value || (!joined && strstr(spec->usage, text_format("[%s]", name)))))
         reject(spec, "unknown option", *arguments);
     if (takes_value && !(value = joined ? joined + 1 : arguments[1]))
         reject(spec, "a value must follow", name);
@@ -108,7 +123,8 @@ static int run_command(const CommandSpec *spec, char **arguments) {
             words_add(&invocation.operands, *arguments++);
     }
     if (*arguments)
-        words_add_all(strstr(spec->usage, "[-- ") ? &invocation.passed_on : &invocation.operands, arguments + 1);
+        words_add_all(strstr(spec->usage, "[-- ") ? &invocation.passed_on : &invocation.operands,
+                      arguments + 1);
     check_operands(spec, invocation.operands);
     return spec->run(&invocation);
 }

@@ -1,6 +1,6 @@
+#include "base/file.h"
 #include "base/path.h"
 #include "commands/command.h"
-#include "base/file.h"
 #include "compdb/database.h"
 #include "host/child.h"
 
@@ -10,7 +10,8 @@
 // The database need not come from a tree that uses the module.
 int command_compdb(const Invocation *invocation) {
     const char *folder = path_absolute(invocation_operand(invocation), NULL);
-    Project project = project_exists(folder) ? project_open(folder) : (Project){.build_dir = folder, .source_dir = folder};
+    Project project = project_exists(folder) ? project_open(folder)
+                                             : (Project){.build_dir = folder, .source_dir = folder};
     puts(database_convert(&project, invocation_option(invocation, "nvcc") ? FOR_NVCC : FOR_CLANG));
     return EXIT_SUCCESS;
 }
@@ -25,7 +26,8 @@ int command_refresh(const Invocation *invocation) {
             fail_errno("write", database);
         return EXIT_SUCCESS;
     }
-    Outcome outcome = child_run((Command){.words = WORDS(path_self(), "compdb", (char *)project.build_dir)});
+    Outcome outcome =
+        child_run((Command){.words = WORDS(path_self(), "compdb", (char *)project.build_dir)});
     file_send(STDERR_FILENO, outcome.err);
     return EXIT_SUCCESS;
 }

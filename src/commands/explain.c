@@ -12,8 +12,8 @@
 #include <stdlib.h>
 
 static void add(json_t *facts, const char *name, const char *value, const char *origin) {
-    json_array_append_new(facts, json_pack("{so so so}", "name", json_text(name), "value", json_text(value),
-                                           "from", json_text(origin)));
+    json_array_append_new(facts, json_pack("{so so so}", "name", json_text(name), "value",
+                                           json_text(value), "from", json_text(origin)));
 }
 
 static void explain_limits(json_t *facts, const Project *project, const Settings *settings) {
@@ -27,7 +27,8 @@ static void explain_limits(json_t *facts, const Project *project, const Settings
         text_format("%s (%s)", threads.reason, settings_origin(settings, threads.reason)));
     add(facts, "free memory", format_size(free_memory.bytes), free_memory.origin);
     add(facts, "memory budget", format_size(budget_memory(settings)),
-        settings->memory ? settings_origin(settings, "parallel.memory") : "free memory, less headroom");
+        settings->memory ? settings_origin(settings, "parallel.memory")
+                         : "free memory, less headroom");
     json_t *pools = plan_pool_depths(plan_make(project, settings).pools), *depth;
     const char *name;
     json_object_foreach(pools, name, depth) {
@@ -44,12 +45,14 @@ static void explain_settings(json_t *facts, const Settings *settings) {
                 json_is_string(value) ? json_string_value(value) : json_line(value).data,
                 settings->origins[i] ? settings->origins[i] : "default");
     }
-    for (const Rule *rule = settings->rules.items; rule < settings->rules.items + settings->rules.count; rule++)
+    for (const Rule *rule = settings->rules.items;
+         rule < settings->rules.items + settings->rules.count; rule++)
         add(facts, "rule", json_line(values_to_json(RULE_TABLE, rule)).data, rule->origin);
 }
 
 static void explain_last_compile(json_t *facts, const json_t *record) {
-    const json_t *runs = json_object_get(record, "runs"), *reuses = json_object_get(record, "reuse");
+    const json_t *runs = json_object_get(record, "runs"),
+                 *reuses = json_object_get(record, "reuse");
     const char *origin = text_format("the last compile of %s", json_text_at(record, "object"));
     for (size_t i = 0; i < json_array_size(runs); i++) {
         const json_t *run = json_array_get(runs, i);
@@ -68,7 +71,8 @@ static void explain_last_compile(json_t *facts, const json_t *record) {
     }
 }
 
-static void explain_file(json_t *facts, const Project *project, const Settings *settings, const char *path) {
+static void explain_file(json_t *facts, const Project *project, const Settings *settings,
+                         const char *path) {
     const char *file = project_source_name(project, path);
     const Rule *rule = rule_for(&settings->rules, file);
     const char *origin = rule ? rule->origin : "no rule matches";
@@ -86,7 +90,8 @@ static void explain_file(json_t *facts, const Project *project, const Settings *
 
 int command_explain(const Invocation *invocation) {
     const char *file = invocation_operand(invocation);
-    Project project = file ? project_choose(invocation_option(invocation, "build")) : invocation_project(invocation);
+    Project project = file ? project_choose(invocation_option(invocation, "build"))
+                           : invocation_project(invocation);
     Settings settings = settings_load(&project, LOAD_WITH_WARNINGS);
     json_t *facts = json_array();
     explain_limits(facts, &project, &settings);

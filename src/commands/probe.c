@@ -14,8 +14,8 @@ static void print_device(const json_t *device) {
         const json_t *value = json_object_get(device, field->key);
         const char *text = json_is_string(value) ? json_string_value(value)
                            : !value              ? ""
-                           : field->unit         ? format_metric(json_number_value(value), field->unit)
-                                                 : json_line(value).data;
+                           : field->unit ? format_metric(json_number_value(value), field->unit)
+                                         : json_line(value).data;
         if (*text)
             printf("%-16s %s\n", field->key, text);
     }
@@ -24,13 +24,17 @@ static void print_device(const json_t *device) {
 int command_probe(const Invocation *invocation) {
     Project project = invocation_project(invocation);
     Settings settings = settings_load(&project, LOAD_WITH_WARNINGS);
-    const char *choice = invocation_option(invocation, "device"), *nvcc = invocation_option(invocation, "nvcc");
-    const char *header = invocation_option(invocation, "header"), *cmake = invocation_option(invocation, "cmake");
+    const char *choice = invocation_option(invocation, "device"),
+               *nvcc = invocation_option(invocation, "nvcc");
+    const char *header = invocation_option(invocation, "header"),
+               *cmake = invocation_option(invocation, "cmake");
     const char *index = TEXT_IS_ANY(choice, "cpu", "gpu") ? NULL : choice;
     if (index && (!*index || index[strspn(index, "0123456789")]))
         fail(EXIT_USAGE, "--device must be cpu, gpu or the number of a GPU, not \"%s\"", index);
-    ProbeRequest request = {text_equal(choice, "cpu"), invocation_option(invocation, "refresh") != NULL, nvcc};
-    json_t *profile = probe_profile(&project, &settings, request), *device = profile_device(profile, NULL);
+    ProbeRequest request = {text_equal(choice, "cpu"),
+                            invocation_option(invocation, "refresh") != NULL, nvcc};
+    json_t *profile = probe_profile(&project, &settings, request),
+           *device = profile_device(profile, NULL);
     if (device_is_measured(device))
         device = profile_device(profile, index);
     else if (invocation_option(invocation, "required"))
@@ -43,7 +47,8 @@ int command_probe(const Invocation *invocation) {
     if (cmake) {
         Bytes script = baked_cmake(profile, device);
         if (settings.probe_profile)
-            bytes_format(&script, "set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS %s)\n",
+            bytes_format(&script,
+                         "set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS %s)\n",
                          quote_for_cmake(settings.probe_profile));
         file_update(cmake, script);
     }
@@ -61,7 +66,8 @@ int command_probe(const Invocation *invocation) {
 int command_measure(const Invocation *invocation) {
     const char *nvcc = invocation_option(invocation, "nvcc");
     bool refresh = invocation_option(invocation, "refresh") != NULL;
-    json_print(profile_of(nvcc ? measure_gpus(nvcc, refresh)
-                               : measure_cpu((long)MAX(invocation_number(invocation, "workers", 1), 1), refresh)));
+    json_print(profile_of(
+        nvcc ? measure_gpus(nvcc, refresh)
+             : measure_cpu((long)MAX(invocation_number(invocation, "workers", 1), 1), refresh)));
     return EXIT_SUCCESS;
 }

@@ -14,12 +14,16 @@ enum { DEFAULT_THRESHOLD_PERCENT = 10 };
 static NameStyle name_style(const char *name) {
     if (name && !TEXT_IS_ANY(name, "full", "short", "balanced"))
         fail(EXIT_USAGE, "--names must be one of: full, short, balanced; not \"%s\"", name);
-    return text_equal(name, "full") ? NAMES_FULL : text_equal(name, "short") ? NAMES_SHORT : NAMES_BALANCED;
+    return text_equal(name, "full")    ? NAMES_FULL
+           : text_equal(name, "short") ? NAMES_SHORT
+                                       : NAMES_BALANCED;
 }
 
 int command_report(const Invocation *invocation) {
-    const char *page = invocation_option(invocation, "html"), *trace = invocation_option(invocation, "trace");
-    const char *earlier = invocation_option(invocation, "compare"), *as_json = invocation_option(invocation, "json");
+    const char *page = invocation_option(invocation, "html"),
+               *trace = invocation_option(invocation, "trace");
+    const char *earlier = invocation_option(invocation, "compare"),
+               *as_json = invocation_option(invocation, "json");
     double threshold = invocation_number(invocation, "threshold", DEFAULT_THRESHOLD_PERCENT);
     NameStyle names = name_style(invocation_option(invocation, "names"));
     if (invocation_option(invocation, "threshold") && !earlier)
@@ -27,7 +31,8 @@ int command_report(const Invocation *invocation) {
     Project project = project_choose(invocation_operand(invocation));
     json_t *records = timeline_last_build(&project, 0);
     if (!json_array_size(records))
-        fail(EXIT_FAILURE, "%s has no record of a build; build it in dynamic mode first", project.build_dir);
+        fail(EXIT_FAILURE, "%s has no record of a build; build it in dynamic mode first",
+             project.build_dir);
     json_t *report = analyse(records);
     kernels_present(json_object_get(report, "files"), names);
     if (page)
@@ -38,5 +43,7 @@ int command_report(const Invocation *invocation) {
         json_print(report);
     else if (!page && !trace && !earlier)
         report_print(report);
-    return earlier && report_regressed(report, earlier, threshold, as_json ? stderr : stdout) ? EXIT_FAILURE : EXIT_SUCCESS;
+    return earlier && report_regressed(report, earlier, threshold, as_json ? stderr : stdout)
+               ? EXIT_FAILURE
+               : EXIT_SUCCESS;
 }

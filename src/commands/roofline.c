@@ -15,12 +15,15 @@ static double threshold(const Invocation *invocation, const char *name) {
 }
 
 int command_roofline(const Invocation *invocation) {
-    const char *path = invocation_option(invocation, "profile"), *type = invocation_option(invocation, "type");
+    const char *path = invocation_option(invocation, "profile"),
+               *type = invocation_option(invocation, "type");
     const char *svg = invocation_option(invocation, "svg");
-    double operations = invocation_number(invocation, "ops", 0), bytes = invocation_number(invocation, "bytes", 0);
+    double operations = invocation_number(invocation, "ops", 0),
+           bytes = invocation_number(invocation, "bytes", 0);
     if (!path || (!invocation_option(invocation, "ops") && !invocation_option(invocation, "bytes")))
         fail(EXIT_USAGE, "roofline needs --profile, and --ops or --bytes");
-    const json_t *device = profile_device(profile_read(path), invocation_option(invocation, "device"));
+    const json_t *device =
+        profile_device(profile_read(path), invocation_option(invocation, "device"));
     ForgeRoofline roof = device_roofline(device, type);
     roof.compute_threshold = threshold(invocation, "compute-threshold");
     roof.memory_threshold = threshold(invocation, "memory-threshold");
@@ -32,12 +35,16 @@ int command_roofline(const Invocation *invocation) {
     if (svg && !(roof.peak > 0 && roof.bandwidth > 0))
         fail(EXIT_FAILURE, "%s lacks that peak or a bandwidth, so there is no roof to draw", path);
     if (svg)
-        file_update(svg, roofline_plot(text_format("%s, %s", json_text_at(device, "name"), type ? type : "f32"), roof, operations, bytes));
+        file_update(svg, roofline_plot(text_format("%s, %s", json_text_at(device, "name"),
+                                                   type ? type : "f32"),
+                                       roof, operations, bytes));
     if (invocation_option(invocation, "json"))
-        json_print(json_pack("{sf ss sf sf sf}", "seconds", seconds, "bound", bound, "compute_seconds", compute,
-                             "memory_seconds", memory, "launch_overhead", roof.launch_overhead));
+        json_print(json_pack("{sf ss sf sf sf}", "seconds", seconds, "bound", bound,
+                             "compute_seconds", compute, "memory_seconds", memory,
+                             "launch_overhead", roof.launch_overhead));
     else
-        printf("at least %s; bound: %s (compute %s, memory %s, launch %s)\n", format_metric(seconds, "s"), bound,
-               format_metric(compute, "s"), format_metric(memory, "s"), format_metric(roof.launch_overhead, "s"));
+        printf("at least %s; bound: %s (compute %s, memory %s, launch %s)\n",
+               format_metric(seconds, "s"), bound, format_metric(compute, "s"),
+               format_metric(memory, "s"), format_metric(roof.launch_overhead, "s"));
     return EXIT_SUCCESS;
 }

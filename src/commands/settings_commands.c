@@ -1,7 +1,7 @@
 // The commands that print what follows from the settings.
+#include "base/file.h"
 #include "commands/command.h"
 #include "config/budget.h"
-#include "base/file.h"
 #include "config/file.h"
 #include "config/schema.h"
 #include "policy/rules.h"
@@ -25,7 +25,8 @@ int command_flags(const Invocation *invocation) {
     Settings settings = settings_load(&project, LOAD_WITH_WARNINGS);
     const char *file = project_source_name(&project, invocation_operand(invocation));
     const Rule *rule = rule_for(&settings.rules, file);
-    const char *flag = rule && rule->threads > 0 ? text_format("--threads=%ld", rule->threads) : NULL;
+    const char *flag =
+        rule && rule->threads > 0 ? text_format("--threads=%ld", rule->threads) : NULL;
     if (invocation_option(invocation, "json"))
         json_print(json_pack("{so s[s*]}", "file", json_text(file), "flags", flag));
     else if (flag)
@@ -54,7 +55,8 @@ static json_t *effective_settings(const Invocation *invocation) {
 }
 
 int command_config(const Invocation *invocation) {
-    json_t *document = invocation_option(invocation, "schema") ? settings_schema() : effective_settings(invocation);
+    json_t *document = invocation_option(invocation, "schema") ? settings_schema()
+                                                               : effective_settings(invocation);
     const char *path = invocation_option(invocation, "write");
     if (path)
         file_update(path, json_page(document));

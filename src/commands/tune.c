@@ -15,24 +15,30 @@ static void set_bounds(Search *search, const json_t *device) {
     ForgeRoofline roof = device_roofline(device, tuning->type);
     roof.compute_threshold = tuning->compute_threshold;
     roof.memory_threshold = tuning->memory_threshold;
-    for (size_t i = 0; i < tuning->size_count && tuning->ops_per_item + tuning->bytes_per_item > 0; i++) {
+    for (size_t i = 0; i < tuning->size_count && tuning->ops_per_item + tuning->bytes_per_item > 0;
+         i++) {
         double items = (double)tuning->sizes[i].size;
-        search->bounds[i] = forge_roofline_seconds(roof, tuning->ops_per_item * items, tuning->bytes_per_item * items);
+        search->bounds[i] = forge_roofline_seconds(roof, tuning->ops_per_item * items,
+                                                   tuning->bytes_per_item * items);
     }
 }
 
 static void print_table(const Search *search, const Settings *settings, double seconds) {
     const Tuning *tuning = search->tuning;
     Bytes logged = {0};
-    printf("%s: %zu timed, %zu dropped and %zu not compiled, of %zu, in %s\n%14s %12s %12s  winner\n", tuning->name,
-           search_count(search, CANDIDATE_TIMED), search_count(search, CANDIDATE_DROPPED), search_count(search, CANDIDATE_UNTRIED),
-           tuning->candidate_count, format_duration(seconds), "size", "time", "bound");
+    printf(
+        "%s: %zu timed, %zu dropped and %zu not compiled, of %zu, in %s\n%14s %12s %12s  winner\n",
+        tuning->name, search_count(search, CANDIDATE_TIMED),
+        search_count(search, CANDIDATE_DROPPED), search_count(search, CANDIDATE_UNTRIED),
+        tuning->candidate_count, format_duration(seconds), "size", "time", "bound");
     for (size_t i = 0; i < tuning->size_count; i++) {
         const char *winner = words_join(candidate_settings(tuning, search_leader(search, i)), " ");
         const char *time = format_metric(search_best_seconds(search, i), "s");
         uintmax_t size = tuning->sizes[i].size;
-        printf("%14ju %12s %12s  %s\n", size, time, search->bounds[i] > 0 ? format_metric(search->bounds[i], "s") : "none", winner);
-        bytes_format(&logged, "[autotune] %s: size %ju: %s won with %s\n", tuning->name, size, winner, time);
+        printf("%14ju %12s %12s  %s\n", size, time,
+               search->bounds[i] > 0 ? format_metric(search->bounds[i], "s") : "none", winner);
+        bytes_format(&logged, "[autotune] %s: size %ju: %s won with %s\n", tuning->name, size,
+                     winner, time);
     }
     if (settings->autotune_log.level >= AUTOTUNE_MINIMAL)
         log_write(&settings->autotune_log, logged, 0);
@@ -45,7 +51,8 @@ static json_t *find_winners(Trials trials, const Tuning *tuning, const json_t *d
         set_bounds(&search, device);
     trials_run(trials, &search);
     if (!search_count(&search, CANDIDATE_TIMED))
-        fail(EXIT_FAILURE, "every candidate of %s was dropped; the first because %s", tuning->name, search.candidates[0].reason);
+        fail(EXIT_FAILURE, "every candidate of %s was dropped; the first because %s", tuning->name,
+             search.candidates[0].reason);
     print_table(&search, trials.settings, clock_now() - started);
     return winners_of(&search);
 }
@@ -71,16 +78,22 @@ int command_tune(const Invocation *invocation) {
     if (!winners) {
         device = profile_device(probe_profile(&project, &live, request), NULL);
         trials.architecture = (int)json_number_at(device, "architecture");
-        bool can_run = key.device && text_equal(tuning_key(&project, &tuning, sources, device).device, key.device);
+        bool can_run =
+            key.device &&
+            text_equal(tuning_key(&project, &tuning, sources, device).device, key.device);
         if (can_run)
             results_save(&tuning, key, winners = find_winners(trials, &tuning, device));
         else if (refreshes)
-            fail(EXIT_FAILURE, "%s cannot be tuned: the device is not here. %s", tuning.name, json_text_at(device, "reason"));
+            fail(EXIT_FAILURE, "%s cannot be tuned: the device is not here. %s", tuning.name,
+                 json_text_at(device, "reason"));
         else
-            note("%s is untuned and uses its first candidate: %s has no result for it, and the device is not here", tuning.name, tuning.results);
+            note("%s is untuned and uses its first candidate: %s has no result for it, and the "
+                 "device is not here",
+                 tuning.name, tuning.results);
     }
-    file_update(text_format("%s/%s_tuned.h", tuning.folder, tuning.name),
-                tuned_header(&tuning, winners ? winners : winners_untuned(&tuning), winners != NULL));
+    file_update(
+        text_format("%s/%s_tuned.h", tuning.folder, tuning.name),
+        tuned_header(&tuning, winners ? winners : winners_untuned(&tuning), winners != NULL));
 
     const char *stamp = path_join(tuning.folder, "tuned");
     words_add(&sources, tuning.results);

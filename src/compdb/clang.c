@@ -8,15 +8,16 @@
 
 // The options that change how code parses, or what is warned of. Clang would reject many others.
 static bool clang_wants(const char *word) {
-    static const char *const PREFIXES[] = {"-D", "-U", "-I", "-isystem", "-std=", "-march=", "-mavx", "-msse", "-mfma", "-mf16c"};
+    static const char *const PREFIXES[] = {
+        "-D", "-U", "-I", "-isystem", "-std=", "-march=", "-mavx", "-msse", "-mfma", "-mf16c"};
     for (size_t i = 0; i < COUNT_OF(PREFIXES); i++)
         if (text_starts(word, PREFIXES[i]))
             return true;
     // Warnings that a project has silenced for nvcc's host compiler may differ in clang.
     if (text_starts(word, "-W"))
         return !text_starts(word, "-Werror") && !strchr(word, ',');
-    return TEXT_IS_ANY(word, "-pthread", "-fno-exceptions", "-fno-rtti", "-funsigned-char", "-fsigned-char", "-fPIC",
-                       "-fpic", "-pedantic", "-w");
+    return TEXT_IS_ANY(word, "-pthread", "-fno-exceptions", "-fno-rtti", "-funsigned-char",
+                       "-fsigned-char", "-fPIC", "-fpic", "-pedantic", "-w");
 }
 
 static void add_host_options(Words *command, Words options) {
@@ -83,7 +84,8 @@ static void add_architecture(Words *command, const NvccOptions *options) {
 }
 
 Words clang_command(const NvccOptions *options, Words toolkit_flags, const char *file) {
-    Words command = WORDS("clang++", "-x", "cuda", "-Wno-unknown-cuda-version", "-Wno-unknown-warning-option");
+    Words command =
+        WORDS("clang++", "-x", "cuda", "-Wno-unknown-cuda-version", "-Wno-unknown-warning-option");
     add_architecture(&command, options);
     for (size_t i = 0; i < options->count; i++)
         add_option(&command, &options->items[i]);
@@ -97,12 +99,15 @@ Words clang_command(const NvccOptions *options, Words toolkit_flags, const char 
 static void add_gcc_installation(Words *flags, const char *compiler) {
     if (!compiler || strstr(path_name(compiler), "clang"))
         return;
-    Outcome answer = child_run((Command){.words = WORDS((char *)compiler, "-print-libgcc-file-name")});
+    Outcome answer =
+        child_run((Command){.words = WORDS((char *)compiler, "-print-libgcc-file-name")});
     if (!answer.status && *bytes_text(answer.out) == '/')
-        words_add(flags, text_format("--gcc-install-dir=%s", path_absolute(path_parent(answer.out.data), NULL)));
+        words_add(flags, text_format("--gcc-install-dir=%s",
+                                     path_absolute(path_parent(answer.out.data), NULL)));
 }
 
-Words clang_toolkit_flags(const char *nvcc, const NvccOptions *options, const char *toolkit_folder) {
+Words clang_toolkit_flags(const char *nvcc, const NvccOptions *options,
+                          const char *toolkit_folder) {
     Words flags = {0};
     Toolkit toolkit;
     if (!toolkit_describe(nvcc, options, toolkit_folder, &toolkit)) {
@@ -112,11 +117,13 @@ Words clang_toolkit_flags(const char *nvcc, const NvccOptions *options, const ch
     const char *top = toolkit_variable(&toolkit, "TOP");
     if (top)
         words_add(&flags, text_format("--cuda-path=%s", path_absolute(top, NULL)));
-    const char *lists[] = {toolkit_variable(&toolkit, "INCLUDES"), toolkit_variable(&toolkit, "SYSTEM_INCLUDES")};
+    const char *lists[] = {toolkit_variable(&toolkit, "INCLUDES"),
+                           toolkit_variable(&toolkit, "SYSTEM_INCLUDES")};
     for (size_t i = 0; i < COUNT_OF(lists); i++) {
         Words words = words_split_quoted(lists[i] ? lists[i] : "");
         for (size_t j = 0; j < words.count; j++) {
-            const char *folder = text_starts(words.items[j], "-I") ? words.items[j] + 2 : words.items[j];
+            const char *folder =
+                text_starts(words.items[j], "-I") ? words.items[j] + 2 : words.items[j];
             if (*folder == '/')
                 words_add_all(&flags, WORDS("-isystem", path_absolute(folder, NULL)).items);
         }

@@ -29,8 +29,11 @@ static Words words_of(const Conversion *conversion, const json_t *entry, size_t 
     Words words = words_split_quoted(arguments ? "" : json_text_at(entry, "command"));
     for (size_t i = 0; json_is_string(json_array_get(arguments, i)); i++)
         words_add(&words, json_string_value(json_array_get(arguments, i)));
-    if (!words.count || words.count < json_array_size(arguments) || !*json_text_at(entry, "file") || !*json_text_at(entry, "directory"))
-        fail(EXIT_FAILURE, "%s: entry %zu needs \"directory\", \"file\", and \"command\" or \"arguments\"", conversion->input, index);
+    if (!words.count || words.count < json_array_size(arguments) || !*json_text_at(entry, "file") ||
+        !*json_text_at(entry, "directory"))
+        fail(EXIT_FAILURE,
+             "%s: entry %zu needs \"directory\", \"file\", and \"command\" or \"arguments\"",
+             conversion->input, index);
     return words;
 }
 
@@ -46,25 +49,30 @@ static Words toolkit_flags(Conversion *conversion, const char *nvcc, const NvccO
     const NvccOption *host = nvcc_find(options, FLAG_HOST_COMPILER);
     const char *key = text_format("%s %s", nvcc, host ? host->value : "");
     if (!json_object_get(conversion->toolkits, key)) {
-        Words flags = clang_toolkit_flags(nvcc, options, project_file(conversion->project, "toolkits"));
-        json_object_set_new_nocheck(conversion->toolkits, key, json_string_nocheck(words_quote(flags)));
+        Words flags =
+            clang_toolkit_flags(nvcc, options, project_file(conversion->project, "toolkits"));
+        json_object_set_new_nocheck(conversion->toolkits, key,
+                                    json_string_nocheck(words_quote(flags)));
         conversion->learned_toolkit = true;
     }
     return words_split_quoted(json_text_at(conversion->toolkits, key));
 }
 
 // In static mode, the command has its flag already.
-static Words with_threads(const Conversion *conversion, Words words, const NvccOptions *options, const char *file) {
+static Words with_threads(const Conversion *conversion, Words words, const NvccOptions *options,
+                          const char *file) {
     if (conversion->settings.mode == MODE_STATIC || !nvcc_call_can_remove(options, FLAG_THREADS))
         return words;
-    const Rule *rule = rule_for(&conversion->settings.rules, project_source_name(conversion->project, file));
+    const Rule *rule =
+        rule_for(&conversion->settings.rules, project_source_name(conversion->project, file));
     long threads = threads_for_file(rule, nvcc_call_width(options), conversion->threads);
     Words command = WORDS(words.items[0], threads ? text_format("--threads=%ld", threads) : NULL);
     words_add_all(&command, nvcc_call_without(options, 1U << FLAG_THREADS).items);
     return command;
 }
 
-static json_t *convert_entry(Conversion *conversion, json_t *original, size_t index, DatabaseStyle style) {
+static json_t *convert_entry(Conversion *conversion, json_t *original, size_t index,
+                             DatabaseStyle style) {
     Words words = words_of(conversion, original, index);
     json_t *entry = json_copy(original);
     const char *folder = json_text_at(entry, "directory"), *file = json_text_at(entry, "file");
@@ -74,14 +82,19 @@ static json_t *convert_entry(Conversion *conversion, json_t *original, size_t in
             if (text_equal(words.items[i], "-o")) // Ninja would make it only when it builds
                 folder_make(path_parent(path_absolute(words.items[i + 1], folder)));
     }
-    if (!text_equal(words.items[0], project_fact(conversion->project, "nvcc")) && !text_equal(path_name(words.items[0]), "nvcc"))
+    if (!text_equal(words.items[0], project_fact(conversion->project, "nvcc")) &&
+        !text_equal(path_name(words.items[0]), "nvcc"))
         return entry;
     NvccOptions options = {0};
     nvcc_parse(&options, words.items + 1, FROM_COMMAND, folder);
     if (options.unreadable_file)
-        fail(EXIT_FAILURE, "%s: cannot read the options file %s of %s", conversion->input, options.unreadable_file, file);
-    set_arguments(entry, style == FOR_NVCC ? with_threads(conversion, words, &options, file)
-                                           : clang_command(&options, toolkit_flags(conversion, words.items[0], &options), file));
+        fail(EXIT_FAILURE, "%s: cannot read the options file %s of %s", conversion->input,
+             options.unreadable_file, file);
+    set_arguments(
+        entry,
+        style == FOR_NVCC
+            ? with_threads(conversion, words, &options, file)
+            : clang_command(&options, toolkit_flags(conversion, words.items[0], &options), file));
     return entry;
 }
 
@@ -89,17 +102,21 @@ static void learn_plan(Conversion *conversion) {
     conversion->settings = settings_load(conversion->project, LOAD_WITH_WARNINGS);
     Plan plan = plan_make(conversion->project, &conversion->settings);
     conversion->threads = plan.threads;
-    for (const Target *target = plan.targets.items; target < plan.targets.items + plan.targets.count; target++) {
+    for (const Target *target = plan.targets.items;
+         target < plan.targets.items + plan.targets.count; target++) {
         const char *own = plan_target_pool(&plan, &conversion->settings, target);
-        for (const Source *source = target->sources; source < target->sources + target->source_count; source++)
+        for (const Source *source = target->sources;
+             source < target->sources + target->source_count; source++)
             json_object_set_new(conversion->pools, path_absolute(source->path, NULL),
                                 json_text(plan_source_pool(&plan, target, source, own)));
     }
 }
 
 const char *database_convert(const Project *project, DatabaseStyle style) {
-    Conversion conversion = {.project = project, .input = path_join(project->build_dir, "compile_commands.json"),
-                             .toolkits = json_object(), .pools = json_object()};
+    Conversion conversion = {.project = project,
+                             .input = path_join(project->build_dir, "compile_commands.json"),
+                             .toolkits = json_object(),
+                             .pools = json_object()};
     json_t *entries = json_read_or_fail(conversion.input, DATABASE_LIMIT, EXIT_FAILURE);
     if (!json_is_array(entries))
         fail(EXIT_FAILURE, "%s: the top level must be a list", conversion.input);
@@ -115,12 +132,14 @@ const char *database_convert(const Project *project, DatabaseStyle style) {
         ArenaMark mark = arena_mark();
         conversion.learned_toolkit = false;
         fputs(i ? ",\n" : "\n", output);
-        fputs(json_line(convert_entry(&conversion, json_array_get(entries, i), i, style)).data, output);
+        fputs(json_line(convert_entry(&conversion, json_array_get(entries, i), i, style)).data,
+              output);
         if (!conversion.learned_toolkit)
             arena_release(mark);
     }
     fputs("\n]\n", output);
-    const char *path = project_file(project, style == FOR_NVCC ? "nvcc_commands.json" : "compile_commands.json");
+    const char *path =
+        project_file(project, style == FOR_NVCC ? "nvcc_commands.json" : "compile_commands.json");
     if (fclose(output) != 0 || !file_write(path, text))
         fail_errno("write", path);
     free(text.data);

@@ -61,9 +61,11 @@ static void apply_debug_log(Settings *settings, const Layer *layer) {
         return;
     const Project *project = layer->project;
     bool is_off = TEXT_IS_ANY(value, "0", "false");
-    Logger logger = {.to_stdout = text_equal(value, "stdout"), .to_stderr = text_equal(value, "stderr")};
+    Logger logger = {.to_stdout = text_equal(value, "stdout"),
+                     .to_stderr = text_equal(value, "stderr")};
     if (TEXT_IS_ANY(value, "1", "true"))
-        logger.file = project->build_dir ? project_file(project, "forge.log") : path_join(project->source_dir, "forge.log");
+        logger.file = project->build_dir ? project_file(project, "forge.log")
+                                         : path_join(project->source_dir, "forge.log");
     else if (!is_off && !logger.to_stdout && !logger.to_stderr)
         logger.file = path_absolute(value, project->source_dir);
     settings->compilation_log = settings->profiling_log = settings->autotune_log = logger;
@@ -74,14 +76,16 @@ static void apply_debug_log(Settings *settings, const Layer *layer) {
 
 static void apply_debug_option(Settings *settings, const Layer *layer) {
     enum { PROFILE, PROFILE_MEDIUM, PROFILE_FULL, DEBUG, DEBUG_ALL };
-    static const Setting OPTION = {.kind = KIND_CHOICE, .choices = "profile, profile-medium, profile-full, debug, debug-full"};
+    static const Setting OPTION = {
+        .kind = KIND_CHOICE, .choices = "profile, profile-medium, profile-full, debug, debug-full"};
     long option;
     if (!read_variable(layer, "FORGE_DEBUG_OPTION", &OPTION, &option))
         return;
     if (option < DEBUG)
         settings->profiling_log.level = PROFILING_BASIC + option;
     else
-        set_log_levels(settings, COMPILATION_FULL, option == DEBUG ? PROFILING_MEDIUM : PROFILING_FULL, AUTOTUNE_FULL);
+        set_log_levels(settings, COMPILATION_FULL,
+                       option == DEBUG ? PROFILING_MEDIUM : PROFILING_FULL, AUTOTUNE_FULL);
     credit_loggers(settings, variable_origin(layer, "FORGE_DEBUG_OPTION"));
 }
 
@@ -98,15 +102,16 @@ static void apply_layer(Settings *settings, const Layer *layer, Rule *other_file
         other_files->origin = variable_origin(layer, "NVCC_THREADS");
 }
 
-// A forge_parallel_rule call is a "rule=<where>" fact, then a "rule.<field>=<value>" for each field.
+// A forge_parallel_rule call is a "rule=<where>" fact, then a "rule.<field>=<value>" for each
+// field.
 static void add_cmake_rules(Settings *settings, Words facts) {
     for (size_t i = 0; i < facts.count; i++) {
         Rule rule = {.origin = text_after(facts.items[i], "rule=")};
         if (!rule.origin)
             continue;
         values_reset(RULE_TABLE, &rule);
-        for (const char *fact; i + 1 < facts.count && (fact = text_after(facts.items[i + 1], "rule."));
-             i++) {
+        for (const char *fact;
+             i + 1 < facts.count && (fact = text_after(facts.items[i + 1], "rule.")); i++) {
             size_t length = strcspn(fact, "=");
             const Setting *field = setting_find(RULE_TABLE, text_copy(fact, length));
             if (field && !value_from_text(field, &rule, fact + length + 1, NULL))

@@ -52,7 +52,8 @@ const char *fact_in(Words facts, const char *name) {
 }
 
 char *project_source_name(const Project *project, const char *path) {
-    const char *settings = project->build_dir ? NULL : path_find_upwards(project->source_dir, "forge.json");
+    const char *settings =
+        project->build_dir ? NULL : path_find_upwards(project->source_dir, "forge.json");
     return path_within(path, settings ? settings : project->source_dir);
 }
 
@@ -63,5 +64,6 @@ char *project_file(const Project *project, const char *name) {
 }
 
 Bytes project_without_folders(const Project *project, const char *text) {
-    return bytes_replace(bytes_replace(bytes_view(text), project->build_dir, ""), project->source_dir, "");
+    return bytes_replace(bytes_replace(bytes_view(text), project->build_dir, ""),
+                         project->source_dir, "");
 }

@@ -38,7 +38,8 @@ static json_t *schema_of_kind(const Setting *row) {
     case KIND_SECONDS:
         return json_pack("{ss si}", "type", "number", "exclusiveMinimum", 0);
     case KIND_SIZE:
-        return json_pack("{s[ss] ss sI}", "type", "string", "integer", "pattern", SIZE_PATTERN, "minimum", (json_int_t)MIB);
+        return json_pack("{s[ss] ss sI}", "type", "string", "integer", "pattern", SIZE_PATTERN,
+                         "minimum", (json_int_t)MIB);
     case KIND_SWITCH:
         return json_pack("{ss}", "type", "boolean");
     case KIND_PATH:
@@ -58,11 +59,13 @@ static json_t *schema_of_table(SettingTable table, const void *defaults) {
         json_t *schema = top;
         Words names = words_split(row->key, ".");
         for (size_t i = 0; i < names.count; i++) {
-            json_object_update(schema, json_pack("{ss sb}", "type", "object", "additionalProperties", false));
+            json_object_update(
+                schema, json_pack("{ss sb}", "type", "object", "additionalProperties", false));
             schema = json_section(json_section(schema, "properties"), names.items[i]);
         }
         json_object_update(schema, json_pack("{ss so* ss*}", "description", row->summary, "default",
-                                             row->initial ? value_to_json(row, defaults) : NULL, "x-variable", row->variable));
+                                             row->initial ? value_to_json(row, defaults) : NULL,
+                                             "x-variable", row->variable));
         json_object_update(schema, schema_of_kind(row));
     }
     return top;
@@ -71,9 +74,11 @@ static json_t *schema_of_table(SettingTable table, const void *defaults) {
 json_t *settings_schema(void) {
     Settings defaults = {0};
     values_reset(SETTING_TABLE, &defaults);
-    json_t *schema = json_pack("{ss ss}", "$schema", "http://json-schema.org/draft-07/schema#", "title", "forge.json");
+    json_t *schema = json_pack("{ss ss}", "$schema", "http://json-schema.org/draft-07/schema#",
+                               "title", "forge.json");
     json_object_update(schema, schema_of_table(SETTING_TABLE, &defaults));
     json_object_update(json_section(schema, "properties"),
-                       json_pack("{s{si} s{ss}}", "version", "const", SETTINGS_FORMAT, "$schema", "type", "string"));
+                       json_pack("{s{si} s{ss}}", "version", "const", SETTINGS_FORMAT, "$schema",
+                                 "type", "string"));
     return schema;
 }

@@ -34,7 +34,8 @@ bool value_from_text(const Setting *row, void *record, const char *text, const c
     switch (row->kind) {
     case KIND_CHOICE:
     case KIND_LEVEL:
-        if (row->kind != KIND_LEVEL || !parse_count(text, &index) || index >= (long)words_split(row->choices, ", ").count)
+        if (row->kind != KIND_LEVEL || !parse_count(text, &index) ||
+            index >= (long)words_split(row->choices, ", ").count)
             index = index_in(row->choices, text);
         if (index != UNSET)
             *(long *)field = index;
@@ -69,9 +70,10 @@ bool value_from_json(const Setting *row, void *record, const json_t *value, cons
     bool numeric = row->kind == KIND_COUNT || row->kind == KIND_NUMBER || row->kind == KIND_SECONDS;
     if (json_is_string(value) && !numeric && row->kind != KIND_SWITCH)
         return value_from_text(row, record, json_string_value(value), base);
-    bool literal = json_is_boolean(value) ? row->kind == KIND_SWITCH
-                                          : json_is_number(value) &&
-                                                (numeric || row->kind == KIND_SIZE || row->kind == KIND_LEVEL);
+    bool literal = json_is_boolean(value)
+                       ? row->kind == KIND_SWITCH
+                       : json_is_number(value) &&
+                             (numeric || row->kind == KIND_SIZE || row->kind == KIND_LEVEL);
     return literal && value_from_text(row, record, json_line(value).data, base);
 }
 

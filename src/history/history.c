@@ -86,10 +86,10 @@ static void compact(const char *path) {
 void history_save(HistoryKey key, const History *history) {
     json_t *record = identity_of(key), *stages = json_array();
     for (const Estimate *stage = history->stages; stage < history->stages + history->count; stage++)
-        json_array_append_new(stages, json_pack("[sofIb]", stage_name(stage->kind), json_text(stage->arch),
-                                                round_to_milliseconds(stage->seconds),
-                                                (json_int_t)((stage->peak + MIB - 1) / MIB),
-                                                stage->is_current));
+        json_array_append_new(
+            stages, json_pack("[sofIb]", stage_name(stage->kind), json_text(stage->arch),
+                              round_to_milliseconds(stage->seconds),
+                              (json_int_t)((stage->peak + MIB - 1) / MIB), stage->is_current));
     json_object_set_new(record, "flags", json_string(key.flags));
     json_object_set_new(record, "stages", stages);
     // The newline goes first, to end a line that a kill cut short.
@@ -112,7 +112,8 @@ void history_update(History *history, Estimate estimate) {
 
 Estimate history_estimate(const History *history, StageKind kind, const char *arch) {
     Estimate largest = {.kind = kind};
-    for (const Estimate *stage = history->stages; stage < history->stages + history->count; stage++) {
+    for (const Estimate *stage = history->stages; stage < history->stages + history->count;
+         stage++) {
         if (stage->kind != kind)
             continue;
         if (text_equal(stage->arch, arch))

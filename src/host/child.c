@@ -71,8 +71,9 @@ static int spawn(Child *child, int child_err) {
         posix_spawn_file_actions_addchdir_np(&actions, command->folder);
     // Ninja waits until its pipe is closed. With a copy, it waits for a compiler that outlives us.
     int lifeline = command->may_start_daemon ? -1 : dup(STDERR_FILENO);
-    int error = posix_spawnp(&child->pid, command->program ? command->program : command->words.items[0],
-                             &actions, &attributes, command->words.items, environ);
+    int error =
+        posix_spawnp(&child->pid, command->program ? command->program : command->words.items[0],
+                     &actions, &attributes, command->words.items, environ);
     if (lifeline >= 0)
         close(lifeline);
     posix_spawn_file_actions_destroy(&actions);
@@ -142,7 +143,8 @@ static void pause_for(Child *child, double seconds) {
 
 void child_stop(Child *child, int signal_number) {
     double deadline = clock_now() + GRACE_SECONDS;
-    for (size_t left = process_signal_descendants(signal_number); left && clock_now() < deadline + GIVE_UP_SECONDS;) {
+    for (size_t left = process_signal_descendants(signal_number);
+         left && clock_now() < deadline + GIVE_UP_SECONDS;) {
         pause_for(child, 0.01);
         while (reap(child) && waitpid(-1, NULL, WNOHANG) > 0)
             continue;

@@ -17,7 +17,8 @@ static const uint64_t NEARLY_FULL_DISK = 4 * MIB;
 
 Request admit_request(const Job *job, StageKind kind, const char *arch) {
     Estimate estimate = history_estimate(&job->history, kind, arch);
-    bool is_known = job->history.count > 0, is_light = kind == STAGE_PREPROCESS || kind == STAGE_FATBINARY;
+    bool is_known = job->history.count > 0,
+         is_light = kind == STAGE_PREPROCESS || kind == STAGE_FATBINARY;
     uint64_t stated = is_light ? 0 : job->rule_memory;
     Request request = {
         .budget = job->budget,
@@ -45,9 +46,10 @@ bool was_killed(int wait_status) {
 // A compiler driver outlives the process that was killed, and reports it on a line of its own.
 // A quoted source line is indented, so it cannot be mistaken for that.
 static bool reports_kill(Bytes output) {
-    static const char *const REPORTS[] = {
-        ": fatal error: Killed signal terminated program", ": error: unable to execute command: Killed",
-        ": fatal error: ld terminated with signal 9", "died due to signal 9"};
+    static const char *const REPORTS[] = {": fatal error: Killed signal terminated program",
+                                          ": error: unable to execute command: Killed",
+                                          ": fatal error: ld terminated with signal 9",
+                                          "died due to signal 9"};
     Words lines = words_split(bytes_text(output), "\n");
     for (size_t i = 0; i < lines.count; i++) {
         Bytes plain = {0};
@@ -101,7 +103,8 @@ static RunResult supervise(int ticket, Child *child, Run *run) {
     child_stop(child, SIGTERM); // whatever a killed compiler driver left running
     if (events_interruption() || explain_full_disk(&child->outcome))
         return RUN_FAILED;
-    return was_killed(child->outcome.status) || reports_kill(child->outcome.err) ? RUN_KILLED : RUN_FAILED;
+    return was_killed(child->outcome.status) || reports_kill(child->outcome.err) ? RUN_KILLED
+                                                                                 : RUN_FAILED;
 }
 
 // After its launcher is gone, a job must not go on to write an object that nobody waits for.
@@ -161,7 +164,8 @@ Finished admit_and_run(const JobContext *context, Work work) {
         Outcome outcome = attempt(job, &work, &request, run);
         request.ticket.is_measured = request.wants_to_gather = false;
         if (run->result == RUN_EVICTED) {
-            request.ticket.reserved = MAX(request.ticket.reserved, scheduler_reserve_after_eviction(run->peak));
+            request.ticket.reserved =
+                MAX(request.ticket.reserved, scheduler_reserve_after_eviction(run->peak));
             continue;
         }
         if (run->result == RUN_KILLED) {
@@ -171,8 +175,9 @@ Finished admit_and_run(const JobContext *context, Work work) {
                 continue;
         }
         if (run->result == RUN_DONE && MAX(run->peak, stated) > run->memory_budget)
-            note("%s needs %s, more than the whole budget of %s, so it ran alone", describe(job, run),
-                 format_size(MAX(run->peak, stated)), format_size(run->memory_budget));
+            note("%s needs %s, more than the whole budget of %s, so it ran alone",
+                 describe(job, run), format_size(MAX(run->peak, stated)),
+                 format_size(run->memory_budget));
         return (Finished){outcome, run->ended - run->started};
     }
 }

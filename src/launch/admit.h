@@ -11,7 +11,7 @@ typedef struct {
     StageKind kind;
     const char *arch;
     Command command;
-    int slots;           // 0 means 1
+    int slots;            // 0 means 1
     bool is_unrepeatable; // a second run would add to what the first one wrote
 } Work;
 

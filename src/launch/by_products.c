@@ -20,15 +20,17 @@ static const char *output_of(const Work *work) {
 
 static void save(const char *path, Bytes contents) {
     Bytes present;
-    if (!(file_read(path, &present) && bytes_equal(present, contents)) && !file_write(path, contents))
+    if (!(file_read(path, &present) && bytes_equal(present, contents)) &&
+        !file_write(path, contents))
         note("warning: cannot write %s: %s", path, strerror(errno));
 }
 
 static void dump(const JobContext *context, const Work *work, const char *output, Bytes contents) {
     const char *object = bytes_replace(bytes_view(context->job->object), "../", "__/").data;
-    const char *stem = text_format("%s/%s/%s%s%s", context->settings.dump_dir, object, stage_name(work->kind),
-                                   *work->arch ? "." : "", work->arch);
-    save(text_format("%s.command", stem), bytes_view(text_format("%s\n", words_quote(work->command.words))));
+    const char *stem = text_format("%s/%s/%s%s%s", context->settings.dump_dir, object,
+                                   stage_name(work->kind), *work->arch ? "." : "", work->arch);
+    save(text_format("%s.command", stem),
+         bytes_view(text_format("%s\n", words_quote(work->command.words))));
     const char *extension = output ? strrchr(path_name(output), '.') : NULL;
     if (contents.data)
         save(text_format("%s%s", stem, extension ? extension : ".out"), contents);
@@ -46,7 +48,8 @@ static void keep_sources(const char *folder, Bytes preprocessed) {
 
 void keep_by_products(const JobContext *context, const Work *work, bool succeeded) {
     const Settings *settings = &context->settings;
-    bool keeps_sources = work->kind == STAGE_PREPROCESS && settings->source_cache && context->job->has_full_debug_info;
+    bool keeps_sources = work->kind == STAGE_PREPROCESS && settings->source_cache &&
+                         context->job->has_full_debug_info;
     // The object itself is in the build tree already.
     bool dumps_output = settings->dump_dir && work->kind < STAGE_HOST;
     const char *output = output_of(work);

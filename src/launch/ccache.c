@@ -42,12 +42,14 @@ void ccache_run_if_in_front(const LaunchRequest *request, Words command, size_t 
             return; // it would replace ours
     // ccache splits its prefix at spaces. This name has none, wherever we are installed.
     const char *self = text_format("/proc/%d/exe", getpid());
-    Words context = WORDS((char *)request->build_dir, (char *)request->source, (char *)request->object,
-                          (char *)ccache,
-                          swap_variable("CCACHE_PREFIX", self), swap_variable("CCACHE_PREFIX_CPP", self));
+    Words context =
+        WORDS((char *)request->build_dir, (char *)request->source, (char *)request->object,
+              (char *)ccache, swap_variable("CCACHE_PREFIX", self),
+              swap_variable("CCACHE_PREFIX_CPP", self));
     setenv(CONTEXT_VARIABLE, words_quote(context), 1);
-    events_exit_like(child_run((Command){.words = command, .output = OUTPUT_INHERITED,
-                                         .may_start_daemon = true}).status);
+    events_exit_like(
+        child_run((Command){.words = command, .output = OUTPUT_INHERITED, .may_start_daemon = true})
+            .status);
 }
 
 bool ccache_resume(char **arguments, LaunchRequest *request, Words *command) {
@@ -58,8 +60,9 @@ bool ccache_resume(char **arguments, LaunchRequest *request, Words *command) {
     unsetenv(CONTEXT_VARIABLE);
     swap_variable("CCACHE_PREFIX", context.items[OWN_PREFIX]);
     swap_variable("CCACHE_PREFIX_CPP", context.items[OWN_PREFIX_CPP]);
-    *request = (LaunchRequest){context.items[BUILD_DIR], context.items[SOURCE], context.items[OBJECT],
- (int)strtol(arguments[0] + strlen("/proc/"), NULL, 10)};
+    *request =
+        (LaunchRequest){context.items[BUILD_DIR], context.items[SOURCE], context.items[OBJECT],
+                        (int)strtol(arguments[0] + strlen("/proc/"), NULL, 10)};
     char *key = words_have(words_from(arguments), "-E") ? "prefix_command_cpp" : "prefix_command";
     Outcome own = child_run((Command){.words = WORDS(context.items[CCACHE], "--get-config", key)});
     *command = words_split(own.status ? "" : bytes_text(own.out), " \n");

@@ -20,13 +20,17 @@ Words limit_debug_info(char **arguments) {
     nvcc_parse(&options, arguments + 1, FROM_COMMAND, NULL);
     DebugInfo asked = DEBUG_NONE;
     bool expands_files = false; // an options file cannot be edited, but it can be written out
-    for (const NvccOption *option = options.items; option < options.items + options.count; option++) {
+    for (const NvccOption *option = options.items; option < options.items + options.count;
+         option++) {
         asked = MAX(asked, level_of(option));
-        expands_files |= level_of(option) && option->source == FROM_FILE && !options.unreadable_file;
+        expands_files |=
+            level_of(option) && option->source == FROM_FILE && !options.unreadable_file;
     }
     Words command = {0};
-    for (const NvccOption *option = options.items; option < options.items + options.count; option++) {
-        bool is_replaced = expands_files ? option_has_role(option, FLAG_OPTIONS_FILE) : option->source == FROM_FILE;
+    for (const NvccOption *option = options.items; option < options.items + options.count;
+         option++) {
+        bool is_replaced = expands_files ? option_has_role(option, FLAG_OPTIONS_FILE)
+                                         : option->source == FROM_FILE;
         if (!is_replaced && !level_of(option))
             option_add_to(&command, option);
     }

@@ -7,10 +7,10 @@
 #include "launch/admit.h"
 #include "launch/by_products.h"
 #include "nvcc/call.h"
-#include "report/kernels.h"
 #include "nvcc/toolkit.h"
 #include "policy/rules.h"
 #include "policy/threads.h"
+#include "report/kernels.h"
 #include "sched/jobserver.h"
 
 #include <stdlib.h>
@@ -109,9 +109,11 @@ static void restore_failure(const Job *job, Outcome *outcome) {
         outcome->status = failure;
 }
 
-static bool prepare(JobContext *context, const char *nvcc, const NvccOptions *options, Toolkit *toolkit) {
+static bool prepare(JobContext *context, const char *nvcc, const NvccOptions *options,
+                    Toolkit *toolkit) {
     Job *unshared = context->job;
-    if (!toolkit_describe(nvcc, options, project_file(&context->project, "toolkits"), toolkit) || !job_share(context))
+    if (!toolkit_describe(nvcc, options, project_file(&context->project, "toolkits"), toolkit) ||
+        !job_share(context))
         return false;
     Job *job = context->job;
     job->keeps_intermediates = nvcc_find(options, FLAG_KEEP) != NULL;
@@ -124,7 +126,8 @@ static bool prepare(JobContext *context, const char *nvcc, const NvccOptions *op
     return false;
 }
 
-bool driver_run(JobContext *context, const char *nvcc, const NvccOptions *options, Outcome *outcome) {
+bool driver_run(JobContext *context, const char *nvcc, const NvccOptions *options,
+                Outcome *outcome) {
     if (options->unreadable_file || nvcc_find(options, FLAG_HANDS_OFF) ||
         !nvcc_call_can_remove(options, FLAG_HOST_COMPILER))
         return false;

@@ -11,4 +11,5 @@ extern const char JOB_VARIABLE[];
 extern const char REAL_TOOLS[], FAILURE_OUTPUT[];
 
 // False, with nothing run or changed, if the call is not understood well enough.
-bool driver_run(JobContext *context, const char *nvcc, const NvccOptions *options, Outcome *outcome);
+bool driver_run(JobContext *context, const char *nvcc, const NvccOptions *options,
+                Outcome *outcome);

@@ -42,8 +42,7 @@ void job_begin(JobContext *context, const char *source, const char *object, Word
     job->budget.tree = ledger_tree(project->build_dir);
     TEXT_STORE(job->build_dir, project->build_dir);
     TEXT_STORE(job->object, path_within(object, project->build_dir));
-    TEXT_STORE(job->source, source ? project_source_name(project, source)
-                                   : job->object);
+    TEXT_STORE(job->source, source ? project_source_name(project, source) : job->object);
     TEXT_STORE(job->flags, digest_flags(project, flags));
     const Rule *rule = source ? rule_for(&settings->rules, job->source) : NULL;
     job->rule_memory = rule ? rule->memory : 0;
@@ -124,7 +123,8 @@ static void teach_history(const JobContext *context, bool succeeded) {
         estimate.is_current = run->result == RUN_DONE && !run->is_opaque;
         // A run that was cut short, or out of sight, shows only a lower bound.
         estimate.peak = MAX(run->peak, estimate.is_current ? 0 : estimate.peak);
-        estimate.seconds = MAX(run->ended - run->started, estimate.is_current ? 0 : estimate.seconds);
+        estimate.seconds =
+            MAX(run->ended - run->started, estimate.is_current ? 0 : estimate.seconds);
         history_update(&history, estimate);
     }
     history_save(history_key(context), &history);
@@ -135,16 +135,17 @@ static json_t *run_to_json(const Run *run) {
     return json_pack("{ss so ss ss sf sf sf sf sI sI}", "stage", stage_name(run->kind), "arch",
                      json_text(run->arch), "result", RESULTS[run->result], "waited_for",
                      run->lacked_memory ? "memory" : "slot", "queued",
-                     round_to_milliseconds(run->queued), "start", round_to_milliseconds(run->started),
-                     "end", round_to_milliseconds(run->ended), "cpu",
-                     round_to_milliseconds(run->cpu_seconds), "peak", (json_int_t)run->peak,
+                     round_to_milliseconds(run->queued), "start",
+                     round_to_milliseconds(run->started), "end", round_to_milliseconds(run->ended),
+                     "cpu", round_to_milliseconds(run->cpu_seconds), "peak", (json_int_t)run->peak,
                      "memory_budget", (json_int_t)run->memory_budget);
 }
 
 static json_t *reuse_to_json(const Reuse *reuse) {
     return json_pack("{ss so sb so sf}", "stage", stage_name(reuse->kind), "arch",
-                     json_text(reuse->arch), "hit", reuse->is_hit, "reason", json_text(reuse->reason),
-                     "saved", round_to_milliseconds(reuse->saved_seconds));
+                     json_text(reuse->arch), "hit", reuse->is_hit, "reason",
+                     json_text(reuse->reason), "saved",
+                     round_to_milliseconds(reuse->saved_seconds));
 }
 
 void job_record(const JobContext *context, int status, bool teaches) {
@@ -156,10 +157,12 @@ void job_record(const JobContext *context, int status, bool teaches) {
     for (int i = 0; i < MIN(job->reuse_count, MOST_RUNS); i++)
         json_array_append_new(reuses, reuse_to_json(&job->reuses[i]));
     timeline_append(&context->project,
-                    json_pack("{so so sb sI sf sf so so sO*}", "source", json_text(job->source), "object",
-                              json_text(job->object), "succeeded", status == 0, "threads",
-                              (json_int_t)job->budget.threads, "start", round_to_milliseconds(job->started),
-                              "end", round_to_milliseconds(clock_now()), "runs", runs, "reuse", reuses, "kernels", context->kernels));
+                    json_pack("{so so sb sI sf sf so so sO*}", "source", json_text(job->source),
+                              "object", json_text(job->object), "succeeded", status == 0, "threads",
+                              (json_int_t)job->budget.threads, "start",
+                              round_to_milliseconds(job->started), "end",
+                              round_to_milliseconds(clock_now()), "runs", runs, "reuse", reuses,
+                              "kernels", context->kernels));
     if (teaches)
         teach_history(context, status == 0);
 }

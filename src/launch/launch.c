@@ -9,8 +9,8 @@
 #include "launch/by_products.h"
 #include "launch/ccache.h"
 #include "launch/debug_limit.h"
-#include "log/job_log.h"
 #include "launch/driver.h"
+#include "log/job_log.h"
 #include "nvcc/call.h"
 
 #include <errno.h>
@@ -30,7 +30,8 @@ static Words read_command(char **command) {
     }
     if (!*command)
         fail(EXIT_USAGE, "the launcher was given no command");
-    // A limit-debug step is done here rather than in a process of its own, which would hide nvcc from us.
+    // A limit-debug step is done here rather than in a process of its own, which would hide nvcc
+    // from us.
     Words words = {0};
     for (; *command && !text_equal(command[1], "limit-debug"); command++)
         words_add(&words, *command);
@@ -96,15 +97,19 @@ static _Noreturn void run_job(const LaunchRequest *request, Words command) {
 
     setenv(HELD_VARIABLE, "1", 1);
     events_start();
-    NvccOptions options = is_nvcc ? nvcc_call_options(command.items + compiler + 1) : (NvccOptions){0};
+    NvccOptions options =
+        is_nvcc ? nvcc_call_options(command.items + compiler + 1) : (NvccOptions){0};
     job_begin(&context, request->source, request->object, flags_of(command, &options));
     bool only_preprocesses = behind_ccache && words_have(command, "-E");
     Outcome outcome;
     if (!is_nvcc || compiler > 0 || !request->source ||
         !driver_run(&context, command.items[0], &options, &outcome)) {
-        Work work = {.kind = !request->source ? STAGE_LINK : only_preprocesses ? STAGE_PREPROCESS : STAGE_COMPILE,
+        Work work = {.kind = !request->source    ? STAGE_LINK
+                             : only_preprocesses ? STAGE_PREPROCESS
+                                                 : STAGE_COMPILE,
                      .arch = "",
-                     .command = {.words = command, .output = output_style_of_this_process(),
+                     .command = {.words = command,
+                                 .output = output_style_of_this_process(),
                                  .may_start_daemon = compiler > 0},
                      .is_unrepeatable = !request->source && !words_have(command, "-o")};
         fit_threads(&work, compiler, &options, context.job->budget.threads);

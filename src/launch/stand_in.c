@@ -24,7 +24,8 @@ static char *leave_environment(const char *folder, const char *name) {
     if (!real)
         fail(EXIT_FAILURE, "the job in %s names no tool %s", folder, name);
     const char *search_path = getenv("PATH");
-    Bytes others = bytes_replace(bytes_view(search_path ? search_path : ""), text_format("%s:", folder), "");
+    Bytes others =
+        bytes_replace(bytes_view(search_path ? search_path : ""), text_format("%s:", folder), "");
     setenv("PATH", others.data, 1);
     unsetenv(JOB_VARIABLE);
     return real;
@@ -55,8 +56,11 @@ static const char *architecture_of(StageKind kind, Words words) {
 // --split-compile gives one stage threads of its own. 0 means every CPU.
 static int slots_of(Words words) {
     for (size_t i = 1; i < words.count; i++) {
-        const char *rest = text_after(words.items[i] + strspn(words.items[i], "-"), "split-compile");
-        const char *number = !rest ? NULL : strchr(rest, '=') ? strchr(rest, '=') + 1 : words.items[i + 1];
+        const char *rest =
+            text_after(words.items[i] + strspn(words.items[i], "-"), "split-compile");
+        const char *number = !rest               ? NULL
+                             : strchr(rest, '=') ? strchr(rest, '=') + 1
+                                                 : words.items[i + 1];
         long count = number ? strtol(number, NULL, 10) : 1;
         if (count != 1)
             return count > 0 && count < MOST_THREADS ? (int)count : MOST_THREADS;
@@ -72,7 +76,8 @@ static void deliver(Job *job, Outcome *outcome) {
         return;
     if (!outcome->status && !job->failure) {
         outcome_print(outcome);
-    } else if (outcome->status && atomic_compare_exchange_strong(&job->failure, &none, outcome->status)) {
+    } else if (outcome->status &&
+               atomic_compare_exchange_strong(&job->failure, &none, outcome->status)) {
         if (file_append(path_join(job->folder, FAILURE_OUTPUT), outcome->err))
             outcome->err.size = 0;
         outcome_print(outcome);
@@ -94,7 +99,11 @@ void stand_in_run_if_called(char **arguments) {
     events_start();
     JobContext context = job_join(folder);
     OutputStyle output = context.job->on_terminal ? OUTPUT_TERMINAL : OUTPUT_SEPARATE;
-    Work work = {kind, architecture_of(kind, words), {.words = words, .output = output}, slots_of(words), false};
+    Work work = {kind,
+                 architecture_of(kind, words),
+                 {.words = words, .output = output},
+                 slots_of(words),
+                 false};
     Outcome outcome = reuse_or_run(&context, work);
     keep_by_products(&context, &work, !outcome.status);
     deliver(context.job, &outcome);

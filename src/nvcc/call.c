@@ -17,9 +17,11 @@ static const char *flags_in(OptionSource source) {
 
 NvccOptions nvcc_call_options(char *const *arguments) {
     NvccOptions options = {0};
-    nvcc_parse(&options, words_split_quoted(flags_in(FROM_PREPEND_FLAGS)).items, FROM_PREPEND_FLAGS, NULL);
+    nvcc_parse(&options, words_split_quoted(flags_in(FROM_PREPEND_FLAGS)).items, FROM_PREPEND_FLAGS,
+               NULL);
     nvcc_parse(&options, arguments, FROM_COMMAND, NULL);
-    nvcc_parse(&options, words_split_quoted(flags_in(FROM_APPEND_FLAGS)).items, FROM_APPEND_FLAGS, NULL);
+    nvcc_parse(&options, words_split_quoted(flags_in(FROM_APPEND_FLAGS)).items, FROM_APPEND_FLAGS,
+               NULL);
     return options;
 }
 

@@ -192,8 +192,7 @@ Words nvcc_architectures(const NvccOptions *options) {
         for (size_t i = 0; i < names.count; i++) {
             const char *number = strchr(names.items[i], '_');
             const char *name = number ? number + 1 : names.items[i];
-            if (!TEXT_IS_ANY(name, "arch", "code") &&
-                !words_have(found, name))
+            if (!TEXT_IS_ANY(name, "arch", "code") && !words_have(found, name))
                 words_add(&found, name);
         }
     }

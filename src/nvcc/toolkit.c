@@ -8,9 +8,9 @@
 #include <stdlib.h>
 
 // The profile adds to these, or nvcc consults them, so each value has a description of its own.
-static const char *const INHERITED[] = {"PATH",         "LD_LIBRARY_PATH", "INCLUDES",
-                                        "SYSTEM_INCLUDES", "LIBRARIES",    "CUDAFE_FLAGS",
-                                        "PTXAS_FLAGS",  "NVCC_CCBIN"};
+static const char *const INHERITED[] = {
+    "PATH",      "LD_LIBRARY_PATH", "INCLUDES",    "SYSTEM_INCLUDES",
+    "LIBRARIES", "CUDAFE_FLAGS",    "PTXAS_FLAGS", "NVCC_CCBIN"};
 
 typedef struct {
     Words variables, commands;

@@ -19,7 +19,8 @@ Pools pools_for_dynamic_mode(long threads, uint64_t memory, HeavyLoad heavy) {
 
 Pools pools_for_static_mode(long threads, uint64_t memory, HeavyLoad heavy) {
     long each = MAX(1, MIN(heavy.threads, threads));
-    Pools pools = {threads, jobs_that_fit(memory, heavy, threads / each), MAX(1, threads / 4), false};
+    Pools pools = {threads, jobs_that_fit(memory, heavy, threads / each), MAX(1, threads / 4),
+                   false};
     if (!heavy.beside_light_jobs)
         return pools;
     pools.all_heavy = each == threads;

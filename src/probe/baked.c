@@ -20,10 +20,12 @@ static void add_device(json_t *values, const char *prefix, const json_t *device)
             value = json_integer(json_is_true(value) + (json_int_t)json_number_value(value));
         json_object_set(values, text_format("%s%s", prefix, field->macro), value);
     }
-    json_object_set_new(values, text_format("%sBANDWIDTH", prefix), json_real(device_bandwidth(device)));
+    json_object_set_new(values, text_format("%sBANDWIDTH", prefix),
+                        json_real(device_bandwidth(device)));
     for (size_t i = 0; i < COUNT_OF(TYPES); i++)
-        json_object_set_new(values, text_format("%sVECTOR_WIDTH_%s", prefix, TYPES[i].name),
-                            json_integer(MAX(1, (int)json_number_at(device, "vector_bytes") / TYPES[i].bytes)));
+        json_object_set_new(
+            values, text_format("%sVECTOR_WIDTH_%s", prefix, TYPES[i].name),
+            json_integer(MAX(1, (int)json_number_at(device, "vector_bytes") / TYPES[i].bytes)));
 }
 
 // By name, in order.
@@ -40,12 +42,15 @@ static json_t *baked_values(const json_t *profile, const json_t *device) {
 
 Bytes baked_header(const json_t *profile, const json_t *device) {
     Bytes header = {0};
-    bytes_format(&header, "/* Written by forge-parallel. A figure of 0 is unsupported or not measured. */\n"
-                          "#ifndef FORGE_DEVICE_H\n#define FORGE_DEVICE_H\n\n");
+    bytes_format(&header,
+                 "/* Written by forge-parallel. A figure of 0 is unsupported or not measured. */\n"
+                 "#ifndef FORGE_DEVICE_H\n#define FORGE_DEVICE_H\n\n");
     json_t *values = baked_values(profile, device), *value;
     const char *name;
     json_object_foreach(values, name, value) {
-        bytes_format(&header, "#define %s %s\n", name, json_is_string(value) ? quote_for_c(json_string_value(value)) : json_line(value).data);
+        bytes_format(&header, "#define %s %s\n", name,
+                     json_is_string(value) ? quote_for_c(json_string_value(value))
+                                           : json_line(value).data);
     }
     bytes_format(&header, "\n%s\n#endif\n", HEADER_FUNCTIONS);
     return header;
@@ -55,18 +60,21 @@ Bytes baked_cmake(const json_t *profile, const json_t *device) {
     const json_t *devices = json_object_get(profile, "devices");
     Words architectures = {0};
     for (size_t i = 0; i < json_array_size(devices); i++) {
-        char *architecture = text_format("%.0f", json_number_at(json_array_get(devices, i), "architecture"));
+        char *architecture =
+            text_format("%.0f", json_number_at(json_array_get(devices, i), "architecture"));
         if (!text_equal(architecture, "0") && !words_have(architectures, architecture))
             words_add(&architectures, architecture);
     }
     json_t *values = baked_values(profile, device), *value;
-    json_object_set_new(values, "FORGE_CUDA_ARCHITECTURES", json_string(words_join(architectures, ";")));
+    json_object_set_new(values, "FORGE_CUDA_ARCHITECTURES",
+                        json_string(words_join(architectures, ";")));
     Bytes script = {0};
     bytes_format(&script, "# Written by forge-parallel.\n");
     const char *name;
     json_object_foreach(values, name, value) {
         bytes_format(&script, "set(%s %s PARENT_SCOPE)\n", name,
-                     json_is_string(value) ? quote_for_cmake(json_string_value(value)) : json_line(value).data);
+                     json_is_string(value) ? quote_for_cmake(json_string_value(value))
+                                           : json_line(value).data);
     }
     return script;
 }

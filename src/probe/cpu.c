@@ -88,16 +88,20 @@ static void measure_with_crew(const Backend *backend, json_t *device) {
     crew.count = (size_t)backend->limits.units;
     crew.workers = arena_alloc(crew.count * sizeof(Worker));
     // Several times the last cache, and more for many cores, which have several of those.
-    uint64_t wanted = MAX(256 * MIB, MAX(8 * (uint64_t)MAX(sysconf(_SC_LEVEL3_CACHE_SIZE), 0), 32 * MIB * crew.count));
-    size_t each = MAX(MIN(MIN(wanted, 4 * GIB), host_free_memory().bytes / 4) / crew.count / MIB, 1) * MIB;
-    char *memory = mmap(NULL, 2 * each * crew.count, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    uint64_t wanted = MAX(256 * MIB, MAX(8 * (uint64_t)MAX(sysconf(_SC_LEVEL3_CACHE_SIZE), 0),
+                                         32 * MIB * crew.count));
+    size_t each =
+        MAX(MIN(MIN(wanted, 4 * GIB), host_free_memory().bytes / 4) / crew.count / MIB, 1) * MIB;
+    char *memory = mmap(NULL, 2 * each * crew.count, PROT_READ | PROT_WRITE,
+                        MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (memory == MAP_FAILED)
         fail_errno("allocate", "the buffers to measure with");
     madvise(memory, 2 * each * crew.count, MADV_HUGEPAGE);
     pthread_barrier_init(&crew.start, NULL, (unsigned)crew.count + 1);
     pthread_barrier_init(&crew.end, NULL, (unsigned)crew.count + 1);
     for (size_t i = 0; i < crew.count; i++) {
-        crew.workers[i] = (Worker){.index = i, .work = {memory + 2 * i * each, memory + (2 * i + 1) * each, each, 0}};
+        crew.workers[i] = (Worker){
+            .index = i, .work = {memory + 2 * i * each, memory + (2 * i + 1) * each, each, 0}};
         if (pthread_create(&crew.workers[i].thread, NULL, work_until_over, &crew.workers[i]) != 0)
             fail(EXIT_FAILURE, "cannot start %zu workers", crew.count);
     }
@@ -111,13 +115,15 @@ static void measure_with_crew(const Backend *backend, json_t *device) {
 }
 
 static const char *cpu_fact(const char *label) {
-    const char *line = strstr(file_text("/proc/cpuinfo"), label), *value = line ? strstr(line, ": ") : NULL;
+    const char *line = strstr(file_text("/proc/cpuinfo"), label),
+               *value = line ? strstr(line, ": ") : NULL;
     return value ? text_copy(value + 2, strcspn(value + 2, "\n")) : "CPU";
 }
 
 json_t *measure_cpu(long workers, bool refresh) {
     DeviceLimits limits = {.units = (int)workers, .warp_size = 1};
-    Backend backend = {run_on_cpu, limits, {DEPTH, (int)workers, cpu_vector_bytes()}, false, SAMPLE_SECONDS};
+    Backend backend = {
+        run_on_cpu, limits, {DEPTH, (int)workers, cpu_vector_bytes()}, false, SAMPLE_SECONDS};
     json_t *device = describe_device(cpu_fact("model name"), "cpu", 0, limits, backend.baseline);
     Hash key = remembered_key();
     hash_bytes(&key, "device", json_line(device));

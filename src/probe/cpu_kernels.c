@@ -44,10 +44,12 @@ static volatile int unknown_three = 3;
     MEMORY(read, target, width, 1, mixed ^= in[i])                                                 \
     MEMORY(write, target, width, 1, out[i] = mixed + i)                                            \
     MEMORY(copy, target, width, 2, out[i] = in[i])                                                 \
-    static CpuKernel *const KERNELS_##width[] = {peak_f64_##width, peak_f32_##width, peak_i32_##width, \
-                                                 read_##width,     write_##width,    copy_##width};
+    static CpuKernel *const KERNELS_##width[] = {peak_f64_##width, peak_f32_##width,               \
+                                                 peak_i32_##width, read_##width,                   \
+                                                 write_##width,    copy_##width};
 
-static const char *const FIGURES[] = {"peak_f64", "peak_f32", "peak_i32", "bandwidth_read", "bandwidth_write", "bandwidth_copy"};
+static const char *const FIGURES[] = {"peak_f64",       "peak_f32",        "peak_i32",
+                                      "bandwidth_read", "bandwidth_write", "bandwidth_copy"};
 
 KERNELS(, 16)
 #ifdef __x86_64__

@@ -34,7 +34,8 @@ enum {
     X(cuMemFree_v2, uint64_t)                                                                      \
     X(cuMemsetD8_v2, uint64_t, unsigned char, size_t)                                              \
     X(cuMemcpyDtoH_v2, void *, uint64_t, size_t)                                                   \
-    X(cuLaunchKernel, void *, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, void *, void **, void **) \
+    X(cuLaunchKernel, void *, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,          \
+      unsigned, void *, void **, void **)                                                          \
     X(cuEventCreate, void **, unsigned)                                                            \
     X(cuEventRecord, void *, void *)                                                               \
     X(cuEventSynchronize, void *)                                                                  \

@@ -3,6 +3,7 @@
 #include "base/path.h"
 #include "base/units.h"
 #include "host/child.h"
+#include "host/events.h"
 #include "probe/backends.h"
 #include "probe/cuda_driver.h"
 #include "probe/measure.h"
@@ -15,7 +16,10 @@ EMBED_TEXT(KERNEL_SOURCE, "plugin/probe/kernels.cu");
 
 // Large enough that the caches and the start and end of a launch are lost in it.
 static const size_t LARGEST_BUFFER = 2 * GIB;
-static const double SAMPLE_SECONDS = 0.004;
+static const double SAMPLE_SECONDS = 0.002;
+// Tensor cores under steady load reach the power limit, and each figure would then depend on how
+// hard the one before it ran.
+static const double REST_SECONDS = 0.005;
 
 static struct {
     void *module, *started, *ended;
@@ -29,7 +33,8 @@ static double launch_timed(void *kernel, Launch launch, uint64_t amount, long la
     float milliseconds;
     CUDA(cuEventRecord, gpu.started, NULL);
     for (long i = 0; i < launches; i++)
-        CUDA(cuLaunchKernel, kernel, (unsigned)launch.grid_size, 1, 1, (unsigned)launch.block_size, 1, 1, 0, NULL, arguments, NULL);
+        CUDA(cuLaunchKernel, kernel, (unsigned)launch.grid_size, 1, 1, (unsigned)launch.block_size,
+             1, 1, 0, NULL, arguments, NULL);
     CUDA(cuEventRecord, gpu.ended, NULL);
     CUDA(cuEventSynchronize, gpu.ended);
     CUDA(cuEventElapsedTime, &milliseconds, gpu.started, gpu.ended);
@@ -39,8 +44,11 @@ static double launch_timed(void *kernel, Launch launch, uint64_t amount, long la
 }
 
 static Sample run_on_gpu(const char *figure, Launch launch, long iterations) {
-    bool moves_memory = text_starts(figure, "bandwidth_"), is_overhead = text_equal(figure, "launch_overhead");
-    const char *name = is_overhead ? "empty" : moves_memory ? text_format("%s_%d", figure, launch.vector_bytes) : figure;
+    bool moves_memory = text_starts(figure, "bandwidth_"),
+         is_overhead = text_equal(figure, "launch_overhead");
+    const char *name = is_overhead    ? "empty"
+                       : moves_memory ? text_format("%s_%d", figure, launch.vector_bytes)
+                                      : figure;
     void *kernel;
     if (cuda_driver.cuModuleGetFunction(&kernel, gpu.module, name) != 0)
         return (Sample){1, 0};
@@ -48,11 +56,16 @@ static Sample run_on_gpu(const char *figure, Launch launch, long iterations) {
         return (Sample){launch_timed(kernel, (Launch){1, 1, 0}, 0, iterations), (double)iterations};
     // Repeats are separate launches. Inside one kernel they would be served from the L2 cache.
     if (moves_memory) {
-        size_t blocks_with_work = gpu.buffer_bytes / (size_t)launch.vector_bytes / (size_t)launch.block_size;
-        launch.grid_size = (int)MIN((size_t)launch.grid_size, blocks_with_work); // as forge_grid_size
+        size_t blocks_with_work =
+            gpu.buffer_bytes / (size_t)launch.vector_bytes / (size_t)launch.block_size;
+        launch.grid_size =
+            (int)MIN((size_t)launch.grid_size, blocks_with_work); // as forge_grid_size
         return (Sample){launch_timed(kernel, launch, gpu.buffer_bytes, iterations),
-                        (double)gpu.buffer_bytes * (double)iterations * (text_ends(figure, "copy") ? 2 : 1)};
+                        (double)gpu.buffer_bytes * (double)iterations *
+                            (text_ends(figure, "copy") ? 2 : 1)};
     }
+    if (text_starts(figure, "tensor_"))
+        events_wait(REST_SECONDS, -1);
     uint64_t operations;
     CUDA(cuMemsetD8_v2, gpu.operations, 0, sizeof operations);
     double seconds = launch_timed(kernel, launch, (uint64_t)iterations, 1);
@@ -70,13 +83,16 @@ static Bytes compile_kernels(const char *nvcc, int architecture) {
     if (!folder || !file_write(path_join(folder, "kernels.cu"), bytes_view(KERNEL_SOURCE)))
         fail_errno("write in", folder_for_temporaries());
     Words words = words_split_quoted(nvcc);
-    words_add_all(&words, WORDS("-cubin", gencode_for(architecture),
-                                path_join(folder, "kernels.cu"), "-o", path_join(folder, "kernels.cubin")).items);
+    words_add_all(&words,
+                  WORDS("-cubin", gencode_for(architecture), path_join(folder, "kernels.cu"), "-o",
+                        path_join(folder, "kernels.cubin"))
+                      .items);
     Outcome outcome = child_run((Command){.words = words, .output = OUTPUT_MERGED});
     bool succeeded = !outcome.status && file_read(path_join(folder, "kernels.cubin"), &code);
     folder_remove(folder);
     if (!succeeded)
-        fail(EXIT_FAILURE, "nvcc could not build the probe for sm_%d: %.600s", architecture, bytes_text(outcome.err));
+        fail(EXIT_FAILURE, "nvcc could not build the probe for sm_%d: %.600s", architecture,
+             bytes_text(outcome.err));
     compiled_for = architecture;
     return code;
 }
@@ -104,7 +120,8 @@ static void measure_gpu(int handle, Bytes code, const Backend *backend, json_t *
     }
     measure_device(backend, device);
     CUDA(cuMemFree_v2, memory);
-    json_object_set_new(device, "seconds_to_measure", json_real(round_to_milliseconds(clock_now() - started)));
+    json_object_set_new(device, "seconds_to_measure",
+                        json_real(round_to_milliseconds(clock_now() - started)));
     CUDA(cuDevicePrimaryCtxRelease_v2, handle);
 }
 
@@ -121,18 +138,21 @@ static json_t *probe_gpu(int ordinal, const char *nvcc, bool refresh) {
     CUDA(cuDeviceGetName, name, sizeof name - 1, handle);
     CUDA(cuDeviceGetUuid_v2, uuid, handle); // a MIG slice has its own
     CUDA(cuDriverGetVersion, &driver_version);
-    DeviceLimits limits = {attribute(handle, CUDA_MULTIPROCESSOR_COUNT), attribute(handle, CUDA_WARP_SIZE),
-                           attribute(handle, CUDA_MAX_THREADS_PER_BLOCK), attribute(handle, CUDA_MAX_GRID_DIM_X)};
+    DeviceLimits limits = {
+        attribute(handle, CUDA_MULTIPROCESSOR_COUNT), attribute(handle, CUDA_WARP_SIZE),
+        attribute(handle, CUDA_MAX_THREADS_PER_BLOCK), attribute(handle, CUDA_MAX_GRID_DIM_X)};
     if (limits.units < 1 || limits.warp_size < 1)
         fail(EXIT_FAILURE, "the driver's description of %s makes no sense", name);
-    int architecture = 10 * attribute(handle, CUDA_COMPUTE_CAPABILITY_MAJOR) + attribute(handle, CUDA_COMPUTE_CAPABILITY_MINOR);
+    int architecture = 10 * attribute(handle, CUDA_COMPUTE_CAPABILITY_MAJOR) +
+                       attribute(handle, CUDA_COMPUTE_CAPABILITY_MINOR);
     Backend backend = {run_on_gpu, limits, baseline_launch(limits), true, SAMPLE_SECONDS};
     json_t *device = describe_device(name, "gpu", architecture, limits, backend.baseline);
 
     Hash key = remembered_key();
     hash_bytes(&key, "device", json_line(device));
     hash_bytes(&key, "uuid", (Bytes){uuid, sizeof uuid, 0});
-    hash_text(&key, text_format("driver %d", driver_version), file_text("/proc/driver/nvidia/version"));
+    hash_text(&key, text_format("driver %d", driver_version),
+              file_text("/proc/driver/nvidia/version"));
     json_t *known = refresh ? NULL : remembered_profile(key);
     if (known)
         return profile_device(known, NULL);
@@ -143,6 +163,7 @@ static json_t *probe_gpu(int ordinal, const char *nvcc, bool refresh) {
 
 json_t *measure_gpus(const char *nvcc, bool refresh) {
     int count;
+    events_start(); // before the driver makes threads, which would swallow nvcc's SIGCHLD
     cuda_start();
     CUDA(cuDeviceGetCount, &count);
     if (count < 1)

@@ -5,17 +5,19 @@
 
 #include <stdlib.h>
 
-enum { SAMPLES = 12, SWEEP_SAMPLES = 2, ASSUMED_UNITS = 64, BASELINE_BLOCKS_PER_UNIT = 32 };
+enum { SAMPLES = 10, SWEEP_SAMPLES = 2, ASSUMED_UNITS = 64, BASELINE_BLOCKS_PER_UNIT = 32 };
 
 // A device's clock takes a while to rise from idle.
 static const double WARM_UP_SECONDS = 0.1;
 // Another launch must win by more than noise, so that the same device gives the same header.
 static const double CLEAR_WIN = 1.005;
 
-static Launch fit_launch(DeviceLimits limits, int block_size, int blocks_per_unit, int vector_bytes) {
+static Launch fit_launch(DeviceLimits limits, int block_size, int blocks_per_unit,
+                         int vector_bytes) {
     int threads = MIN(block_size, limits.most_threads) / limits.warp_size * limits.warp_size;
     long blocks = (long)(limits.units ? limits.units : ASSUMED_UNITS) * blocks_per_unit;
-    return (Launch){MAX(threads, limits.warp_size), (int)MIN(blocks, limits.most_blocks), vector_bytes};
+    return (Launch){MAX(threads, limits.warp_size), (int)MIN(blocks, limits.most_blocks),
+                    vector_bytes};
 }
 
 Launch baseline_launch(DeviceLimits limits) {
@@ -23,20 +25,23 @@ Launch baseline_launch(DeviceLimits limits) {
 }
 
 static void record_launch(json_t *device, Launch launch) {
-    json_object_update(device, json_pack("{si si si}", "block_size", launch.block_size, "grid_size", launch.grid_size,
-                                         "vector_bytes", launch.vector_bytes));
+    json_object_update(device, json_pack("{si si si}", "block_size", launch.block_size, "grid_size",
+                                         launch.grid_size, "vector_bytes", launch.vector_bytes));
 }
 
-json_t *describe_device(const char *name, const char *kind, int architecture, DeviceLimits limits, Launch launch) {
-    json_t *device = json_pack("{so ss sb ss si si si}", "name", json_text(name), "kind", kind, "measured", false, "reason", "",
-                               "architecture", architecture, "sm_count", limits.units ? limits.units : ASSUMED_UNITS,
-                               "warp_size", limits.warp_size);
+json_t *describe_device(const char *name, const char *kind, int architecture, DeviceLimits limits,
+                        Launch launch) {
+    json_t *device =
+        json_pack("{so ss sb ss si si si}", "name", json_text(name), "kind", kind, "measured",
+                  false, "reason", "", "architecture", architecture, "sm_count",
+                  limits.units ? limits.units : ASSUMED_UNITS, "warp_size", limits.warp_size);
     record_launch(device, launch);
     return device;
 }
 
 // Anything that disturbs a sample makes it slower, so the fastest is the truest.
-static double best_rate(const Backend *backend, const char *figure, Launch launch, long iterations, int samples) {
+static double best_rate(const Backend *backend, const char *figure, Launch launch, long iterations,
+                        int samples) {
     double best = 0;
     for (int i = 0; i < samples; i++) {
         Sample sample = backend->run(figure, launch, iterations);
@@ -56,7 +61,8 @@ static long calibrate(const Backend *backend, const char *figure, Launch launch)
     }
 }
 
-static void try_launch(const Backend *backend, const char *figure, Launch launch, Launch *best, double *rate) {
+static void try_launch(const Backend *backend, const char *figure, Launch launch, Launch *best,
+                       double *rate) {
     double candidate = best_rate(backend, figure, launch, 1, SWEEP_SAMPLES);
     if (candidate > *rate * CLEAR_WIN) {
         *best = launch;
@@ -65,12 +71,16 @@ static void try_launch(const Backend *backend, const char *figure, Launch launch
 }
 
 static Launch sweep(const Backend *backend, const char *figure) {
-    static const int BLOCK_SIZES[] = {256, 128, 512, 1024}, BLOCKS_PER_UNIT[] = {8, 32, 128, 512, 2048, 8192};
+    static const int BLOCK_SIZES[] = {256, 128, 512, 1024},
+                     BLOCKS_PER_UNIT[] = {8, 32, 128, 512, 2048, 8192};
     Launch best = backend->baseline;
     double rate = best_rate(backend, figure, best, 1, SWEEP_SAMPLES);
     for (size_t i = 0; i < COUNT_OF(BLOCK_SIZES); i++)
         for (size_t j = 0; j < COUNT_OF(BLOCKS_PER_UNIT); j++)
-            try_launch(backend, figure, fit_launch(backend->limits, BLOCK_SIZES[i], BLOCKS_PER_UNIT[j], best.vector_bytes), &best, &rate);
+            try_launch(
+                backend, figure,
+                fit_launch(backend->limits, BLOCK_SIZES[i], BLOCKS_PER_UNIT[j], best.vector_bytes),
+                &best, &rate);
     for (Launch narrower = best; (narrower.vector_bytes /= 2) >= 4;)
         try_launch(backend, figure, narrower, &best, &rate);
     return best;

@@ -28,6 +28,7 @@ typedef struct {
 
 Launch baseline_launch(DeviceLimits limits);
 // A profile's device, not measured yet.
-json_t *describe_device(const char *name, const char *kind, int architecture, DeviceLimits limits, Launch launch);
+json_t *describe_device(const char *name, const char *kind, int architecture, DeviceLimits limits,
+                        Launch launch);
 // Adds every figure and the best launch parameters.
 void measure_device(const Backend *backend, json_t *device);

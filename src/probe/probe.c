@@ -15,8 +15,8 @@
 // Starting the driver takes up to seconds. While nothing has changed that decides which GPUs a
 // process sees, the last answer stands. False where the driver does not show itself in /proc.
 static bool fingerprint_gpus(Hash *key) {
-    static const char *const VARIABLES[] = {"CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER", "LD_LIBRARY_PATH",
-                                            "CUDA_MPS_ACTIVE_THREAD_PERCENTAGE"};
+    static const char *const VARIABLES[] = {"CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER",
+                                            "LD_LIBRARY_PATH", "CUDA_MPS_ACTIVE_THREAD_PERCENTAGE"};
     const char *driver = file_text("/proc/driver/nvidia/version");
     *key = remembered_key();
     hash_text(key, "driver", driver);
@@ -36,27 +36,34 @@ static bool fingerprint_gpus(Hash *key) {
 }
 
 static char *nvcc_command(const Project *project, const char *chosen) {
-    const char *nvcc = chosen ? chosen : project_fact(project, "nvcc"), *host = project_fact(project, "cuda_host_compiler");
+    const char *nvcc = chosen ? chosen : project_fact(project, "nvcc"),
+               *host = project_fact(project, "cuda_host_compiler");
     return words_quote(WORDS(nvcc ? (char *)nvcc : "nvcc", host ? "-ccbin" : NULL, (char *)host));
 }
 
-static json_t *measure_apart(const Project *project, const Settings *settings, ProbeRequest request) {
+static json_t *measure_apart(const Project *project, const Settings *settings,
+                             ProbeRequest request) {
     Words words = WORDS(path_self(), "measure", request.of_cpu ? "--workers" : "--nvcc",
-                        request.of_cpu ? text_format("%ld", budget_threads(settings)) : nvcc_command(project, request.nvcc),
+                        request.of_cpu ? text_format("%ld", budget_threads(settings))
+                                       : nvcc_command(project, request.nvcc),
                         request.refresh ? "--refresh" : NULL);
     Child child = child_start((Command){.words = words});
     if (!child_finish_within(&child, settings->probe_timeout))
-        return profile_unmeasured(text_format("the probe did not finish in %g s (probe.timeout)", settings->probe_timeout));
+        return profile_unmeasured(text_format("the probe did not finish in %g s (probe.timeout)",
+                                              settings->probe_timeout));
     Outcome outcome = child.outcome;
     if (events_interruption())
         events_exit_like(outcome.status);
     if (WIFSIGNALED(outcome.status))
-        return profile_unmeasured(text_format("the probe crashed: %s", strsignal(WTERMSIG(outcome.status))));
+        return profile_unmeasured(
+            text_format("the probe crashed: %s", strsignal(WTERMSIG(outcome.status))));
     if (outcome.status)
-        return profile_unmeasured(words_join(words_split(bytes_replace(outcome.err, "forge-parallel: ", "").data, "\n"), " "));
+        return profile_unmeasured(words_join(
+            words_split(bytes_replace(outcome.err, "forge-parallel: ", "").data, "\n"), " "));
     json_t *profile = json_loads(bytes_text(outcome.out), 0, NULL);
     const char *fault = profile ? profile_fault(profile) : "it is not JSON";
-    return fault ? profile_unmeasured(text_format("the probe's output makes no sense: %s", fault)) : profile;
+    return fault ? profile_unmeasured(text_format("the probe's output makes no sense: %s", fault))
+                 : profile;
 }
 
 json_t *probe_profile(const Project *project, const Settings *settings, ProbeRequest request) {
@@ -66,7 +73,8 @@ json_t *probe_profile(const Project *project, const Settings *settings, ProbeReq
             return saved;
     }
     if (project_fact(project, "cross_compiling"))
-        return profile_unmeasured("cross-compiling, and FORGE_DEVICE_PROFILE names no saved profile");
+        return profile_unmeasured(
+            "cross-compiling, and FORGE_DEVICE_PROFILE names no saved profile");
     Hash key;
     bool has_fingerprint = !request.of_cpu && fingerprint_gpus(&key);
     json_t *profile = has_fingerprint && !request.refresh ? remembered_profile(key) : NULL;
@@ -74,7 +82,8 @@ json_t *probe_profile(const Project *project, const Settings *settings, ProbeReq
         return profile;
     profile = measure_apart(project, settings, request);
     // Taken again, as starting the driver can create its device files.
-    if (has_fingerprint && device_is_measured(profile_device(profile, NULL)) && fingerprint_gpus(&key))
+    if (has_fingerprint && device_is_measured(profile_device(profile, NULL)) &&
+        fingerprint_gpus(&key))
         remember_profile(key, profile);
     return profile;
 }

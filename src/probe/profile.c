@@ -52,18 +52,23 @@ static const char *field_fault(const Field *field, const json_t *value) {
     bool may_be_zero = TEXT_IS_ANY(field->key, "architecture");
     switch (field->kind) {
     case FIELD_TEXT:
-        return json_is_string(value) && json_string_length(value) <= LONGEST_TEXT ? NULL : "a short text";
+        return json_is_string(value) && json_string_length(value) <= LONGEST_TEXT ? NULL
+                                                                                  : "a short text";
     case FIELD_SWITCH:
         return json_is_boolean(value) ? NULL : "true or false";
     case FIELD_WHOLE:
-        return json_is_number(value) && number >= !may_be_zero && number <= INT_MAX && number == (int)number
+        return json_is_number(value) && number >= !may_be_zero && number <= INT_MAX &&
+                       number == (int)number
                    ? NULL
                    : "a positive whole number";
     case FIELD_FIGURE:
         break;
     }
-    bool is_absent = !value || json_is_null(value) || text_equal(json_string_value(value), "unsupported");
-    return is_absent || (json_is_number(value) && number >= 0) ? NULL : "a positive number or \"unsupported\"";
+    bool is_absent =
+        !value || json_is_null(value) || text_equal(json_string_value(value), "unsupported");
+    return is_absent || (json_is_number(value) && number >= 0)
+               ? NULL
+               : "a positive number or \"unsupported\"";
 }
 
 const char *profile_fault(const json_t *profile) {
@@ -74,7 +79,8 @@ const char *profile_fault(const json_t *profile) {
         return "\"devices\" must be a list of at least one device";
     for (size_t i = 0; i < json_array_size(devices); i++) {
         for (const Field *field = FIELDS; field < FIELDS + FIELD_COUNT; field++) {
-            const char *allowed = field_fault(field, json_object_get(json_array_get(devices, i), field->key));
+            const char *allowed =
+                field_fault(field, json_object_get(json_array_get(devices, i), field->key));
             if (allowed)
                 return text_format("devices[%zu].%s must be %s", i, field->key, allowed);
         }
@@ -93,9 +99,10 @@ json_t *profile_read(const char *path) {
 json_t *profile_device(const json_t *profile, const char *index) {
     const json_t *devices = json_object_get(profile, "devices");
     double number = 0;
-    if (index && (!parse_number(index, &number) || number < 0 || number >= (double)json_array_size(devices) ||
-                  number != (int)number))
-        fail(EXIT_USAGE, "there is no device %s; the profile has devices 0 to %zu", index, json_array_size(devices) - 1);
+    if (index && (!parse_number(index, &number) || number < 0 ||
+                  number >= (double)json_array_size(devices) || number != (int)number))
+        fail(EXIT_USAGE, "there is no device %s; the profile has devices 0 to %zu", index,
+             json_array_size(devices) - 1);
     return json_array_get(devices, (size_t)number);
 }
 
@@ -104,8 +111,9 @@ bool device_is_measured(const json_t *device) {
 }
 
 double device_bandwidth(const json_t *device) {
-    return MAX(json_number_at(device, "bandwidth_read"),
-               MAX(json_number_at(device, "bandwidth_write"), json_number_at(device, "bandwidth_copy")));
+    return MAX(
+        json_number_at(device, "bandwidth_read"),
+        MAX(json_number_at(device, "bandwidth_write"), json_number_at(device, "bandwidth_copy")));
 }
 
 ForgeRoofline device_roofline(const json_t *device, const char *type) {
@@ -113,7 +121,8 @@ ForgeRoofline device_roofline(const json_t *device, const char *type) {
     for (const Field *field = FIELDS; field < FIELDS + FIELD_COUNT; field++) {
         if (!text_equal(field->unit, "op/s"))
             continue;
-        const char *name = text_starts(field->key, "peak_") ? text_after(field->key, "peak_") : field->key;
+        const char *name =
+            text_starts(field->key, "peak_") ? text_after(field->key, "peak_") : field->key;
         if (text_equal(name, type ? type : "f32"))
             return (ForgeRoofline){json_number_at(device, field->key), device_bandwidth(device),
                                    json_number_at(device, "launch_overhead"), 1, 1};

@@ -24,13 +24,17 @@ static double place(Axis axis, double value) {
 static void draw_grid(Bytes *svg, Axis x, Axis y) {
     for (int power = x.low; power <= x.high; power += 1 + (x.high - x.low) / MOST_TICKS) {
         double at = place(x, pow(10, power));
-        bytes_format(svg, "<path class='grid' d='M%.1f %dV%d'/><text x='%.1f' y='%d' text-anchor='middle'>%g</text>\n", at,
-                     TOP, BOTTOM, at, BOTTOM + 18, pow(10, power));
+        bytes_format(svg,
+                     "<path class='grid' d='M%.1f %dV%d'/><text x='%.1f' y='%d' "
+                     "text-anchor='middle'>%g</text>\n",
+                     at, TOP, BOTTOM, at, BOTTOM + 18, pow(10, power));
     }
     for (int power = y.low; power <= y.high; power += 1 + (y.high - y.low) / MOST_TICKS) {
         double at = place(y, pow(10, power));
-        bytes_format(svg, "<path class='grid' d='M%d %.1fH%d'/><text x='%d' y='%.1f' text-anchor='end'>%s</text>\n", LEFT, at,
-                     RIGHT, LEFT - 6, at + 4, format_metric(pow(10, power), "op/s"));
+        bytes_format(svg,
+                     "<path class='grid' d='M%d %.1fH%d'/><text x='%d' y='%.1f' "
+                     "text-anchor='end'>%s</text>\n",
+                     LEFT, at, RIGHT, LEFT - 6, at + 4, format_metric(pow(10, power), "op/s"));
     }
 }
 
@@ -39,14 +43,16 @@ Bytes roofline_plot(const char *title, ForgeRoofline roof, double operations, do
     double bandwidth = 1 / forge_roofline_term(1, roof.bandwidth, roof.memory_threshold);
     bool has_work = operations > 0 && bytes > 0;
     double ridge = peak / bandwidth, intensity = has_work ? operations / bytes : ridge;
-    double seconds = forge_roofline_seconds(roof, operations, bytes), rate = has_work ? operations / seconds : peak;
+    double seconds = forge_roofline_seconds(roof, operations, bytes),
+           rate = has_work ? operations / seconds : peak;
     Axis x = axis_around(MIN(intensity, ridge / 30), MAX(intensity, ridge * 3), LEFT, RIGHT);
     double lowest = bandwidth * pow(10, x.low);
     Axis y = axis_around(MIN(lowest, rate), peak * 1.5, BOTTOM, TOP);
 
     Bytes svg = {0};
     bytes_format(&svg,
-                 "<svg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 720 430' font-family='sans-serif' font-size='12'>\n"
+                 "<svg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 720 430' "
+                 "font-family='sans-serif' font-size='12'>\n"
                  "<style>.grid{stroke:#ddd}</style><rect width='720' height='430' fill='#fff'/>\n"
                  "<text x='%d' y='28' font-size='16'>%s</text>\n"
                  "<text x='%d' y='420' text-anchor='middle'>operations for each byte</text>\n",
@@ -55,10 +61,12 @@ Bytes roofline_plot(const char *title, ForgeRoofline roof, double operations, do
     bytes_format(&svg,
                  "<path d='M%d %.1fL%.1f %.1fH%d' fill='none' stroke='#2563eb' stroke-width='3'/>\n"
                  "<text x='%d' y='%.1f' text-anchor='end'>%s, %s</text>\n",
-                 LEFT, place(y, lowest), place(x, ridge), place(y, peak), RIGHT, RIGHT - 4, place(y, peak) - 8,
-                 format_metric(bandwidth, "B/s"), format_metric(peak, "op/s"));
+                 LEFT, place(y, lowest), place(x, ridge), place(y, peak), RIGHT, RIGHT - 4,
+                 place(y, peak) - 8, format_metric(bandwidth, "B/s"), format_metric(peak, "op/s"));
     if (has_work)
-        bytes_format(&svg, "<circle cx='%.1f' cy='%.1f' r='5' fill='#c2410c'/><text x='%.1f' y='%.1f' text-anchor='%s'>at least %s</text>\n",
+        bytes_format(&svg,
+                     "<circle cx='%.1f' cy='%.1f' r='5' fill='#c2410c'/><text x='%.1f' y='%.1f' "
+                     "text-anchor='%s'>at least %s</text>\n",
                      place(x, intensity), place(y, rate), place(x, intensity), place(y, rate) + 20,
                      intensity > ridge ? "end" : "start", format_metric(seconds, "s"));
     bytes_format(&svg, "</svg>\n");

@@ -13,7 +13,8 @@ typedef struct {
 
 static int largest_first(const void *left, const void *right) {
     const Rank *a = left, *b = right;
-    return a->key != b->key ? (a->key < b->key) - (a->key > b->key) : (a->index > b->index) - (a->index < b->index);
+    return a->key != b->key ? (a->key < b->key) - (a->key > b->key)
+                            : (a->index > b->index) - (a->index < b->index);
 }
 
 json_t *sorted_by(const json_t *array, const char *key) {
@@ -29,28 +30,35 @@ json_t *sorted_by(const json_t *array, const char *key) {
 }
 
 static void add_to(json_t *object, const char *key, double amount) {
-    json_object_set_new(object, key, json_real(round_to_milliseconds(json_number_at(object, key) + amount)));
+    json_object_set_new(object, key,
+                        json_real(round_to_milliseconds(json_number_at(object, key) + amount)));
 }
 
 static void tally(json_t *sums, const json_t *run) {
     add_to(sums, "seconds", run_seconds(run));
-    json_object_set_new(sums, "peak", json_integer((json_int_t)MAX(json_number_at(sums, "peak"), json_number_at(run, "peak"))));
+    json_object_set_new(
+        sums, "peak",
+        json_integer((json_int_t)MAX(json_number_at(sums, "peak"), json_number_at(run, "peak"))));
 }
 
 static json_t *describe_run(const json_t *run, double origin) {
-    return json_pack("{ss ss ss ss sf sf sf sI}", "stage", json_text_at(run, "stage"), "arch", json_text_at(run, "arch"),
-                     "result", json_text_at(run, "result"), "waited_for", json_text_at(run, "waited_for"), "start",
-                     round_to_milliseconds(json_number_at(run, "start") - origin), "seconds",
-                     round_to_milliseconds(run_seconds(run)), "waited",
-                     round_to_milliseconds(json_number_at(run, "start") - json_number_at(run, "queued")), "peak",
-                     (json_int_t)json_number_at(run, "peak"));
+    return json_pack(
+        "{ss ss ss ss sf sf sf sI}", "stage", json_text_at(run, "stage"), "arch",
+        json_text_at(run, "arch"), "result", json_text_at(run, "result"), "waited_for",
+        json_text_at(run, "waited_for"), "start",
+        round_to_milliseconds(json_number_at(run, "start") - origin), "seconds",
+        round_to_milliseconds(run_seconds(run)), "waited",
+        round_to_milliseconds(json_number_at(run, "start") - json_number_at(run, "queued")), "peak",
+        (json_int_t)json_number_at(run, "peak"));
 }
 
 static json_t *describe_file(const json_t *record, double origin, json_t *report) {
-    json_t *runs = json_object_get(record, "runs"), *reuses = json_object_get(record, "reuse"), *item;
-    json_t *file = json_pack("{ss ss sb sf si s[] si}", "source", json_text_at(record, "source"), "object",
-                             json_text_at(record, "object"), "succeeded", json_is_true(json_object_get(record, "succeeded")),
-                             "seconds", 0.0, "peak", 0, "runs", "hits", 0);
+    json_t *runs = json_object_get(record, "runs"), *reuses = json_object_get(record, "reuse"),
+           *item;
+    json_t *file = json_pack("{ss ss sb sf si s[] si}", "source", json_text_at(record, "source"),
+                             "object", json_text_at(record, "object"), "succeeded",
+                             json_is_true(json_object_get(record, "succeeded")), "seconds", 0.0,
+                             "peak", 0, "runs", "hits", 0);
     json_object_set(file, "kernels", json_object_get(record, "kernels"));
     size_t index;
     json_array_foreach(runs, index, item) {
@@ -63,8 +71,9 @@ static json_t *describe_file(const json_t *record, double origin, json_t *report
     }
     json_array_foreach(reuses, index, item) {
         bool is_hit = json_is_true(json_object_get(item, "hit"));
-        json_count(json_section(json_section(report, "cache"), is_hit ? "hits" : "misses"),
-                   text_format("%s: %s", json_text_at(item, "stage"), json_text_at(item, "reason")));
+        json_count(
+            json_section(json_section(report, "cache"), is_hit ? "hits" : "misses"),
+            text_format("%s: %s", json_text_at(item, "stage"), json_text_at(item, "reason")));
         if (is_hit)
             json_count(file, "hits");
     }
@@ -83,10 +92,14 @@ static json_t *describe_totals(const Totals *totals) {
                    {"slot_wait_seconds", totals->slot_wait_seconds},
                    {"memory_wait_seconds", totals->memory_wait_seconds},
                    {"saved_seconds", totals->saved_seconds}},
-      COUNTS[] = {{"files", (double)totals->files},          {"failures", (double)totals->failures},
-                  {"threads", (double)totals->threads},      {"restarts", (double)totals->restarts},
-                  {"kills", (double)totals->kills},          {"hits", (double)totals->hits},
-                  {"misses", (double)totals->misses},        {"largest_peak", (double)totals->largest_peak},
+      COUNTS[] = {{"files", (double)totals->files},
+                  {"failures", (double)totals->failures},
+                  {"threads", (double)totals->threads},
+                  {"restarts", (double)totals->restarts},
+                  {"kills", (double)totals->kills},
+                  {"hits", (double)totals->hits},
+                  {"misses", (double)totals->misses},
+                  {"largest_peak", (double)totals->largest_peak},
                   {"memory_budget", (double)totals->memory_budget}};
     json_t *object = json_object();
     for (size_t i = 0; i < COUNT_OF(SECONDS); i++)
@@ -101,7 +114,8 @@ static json_t *describe_chain(const Totals *totals) {
     json_t *chain = chain_of(totals->critical_file, &seconds), *runs = json_array();
     for (size_t i = 0; i < json_array_size(chain); i++)
         json_array_append_new(runs, describe_run(json_array_get(chain, i), totals->start));
-    return json_pack("{ss so}", "source", json_text_at(totals->critical_file, "source"), "runs", runs);
+    return json_pack("{ss so}", "source", json_text_at(totals->critical_file, "source"), "runs",
+                     runs);
 }
 
 // The scheduler only counts slots. For drawing, each run gets the first that is free.
@@ -125,13 +139,16 @@ static void assign_slots(json_t *files) {
 
 json_t *analyse(const json_t *records) {
     Totals totals = totals_of(records);
-    json_t *report = json_pack("{si so so s{} s{} s{s{} s{}}}", "version", REPORT_FORMAT, "totals", describe_totals(&totals),
-                               "critical_path", describe_chain(&totals), "stages", "architectures", "cache", "hits", "misses");
+    json_t *report = json_pack("{si so so s{} s{} s{s{} s{}}}", "version", REPORT_FORMAT, "totals",
+                               describe_totals(&totals), "critical_path", describe_chain(&totals),
+                               "stages", "architectures", "cache", "hits", "misses");
     json_t *files = json_array();
     for (size_t i = 0; i < json_array_size(records); i++)
-        json_array_append_new(files, describe_file(json_array_get(records, i), totals.start, report));
+        json_array_append_new(files,
+                              describe_file(json_array_get(records, i), totals.start, report));
     assign_slots(files);
-    json_object_set_new(report, "suggestions", sorted_by(suggest(&totals, report), "saves_seconds"));
+    json_object_set_new(report, "suggestions",
+                        sorted_by(suggest(&totals, report), "saves_seconds"));
     json_object_set_new(report, "files", sorted_by(files, "seconds"));
     return report;
 }

@@ -5,8 +5,8 @@
 
 enum { REPORT_FORMAT = 1 };
 
-// {"version", "totals", "files", "stages", "architectures", "critical_path", "cache", "suggestions"}
-// Files are the slowest first.
+// {"version", "totals", "files", "stages", "architectures", "critical_path", "cache",
+// "suggestions"} Files are the slowest first.
 json_t *analyse(const json_t *records);
 
 // A sorted copy, with the largest `key` first.

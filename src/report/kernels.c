@@ -21,10 +21,13 @@ Bytes kernels_in_cubin(Bytes cubin) {
     Bytes lines = {0};
     Elf64_Ehdr header;
     Elf64_Shdr names, section;
-    if (!read_at(cubin, 0, &header, sizeof header) || memcmp(header.e_ident, ELFMAG, SELFMAG) != 0 ||
+    if (!read_at(cubin, 0, &header, sizeof header) ||
+        memcmp(header.e_ident, ELFMAG, SELFMAG) != 0 ||
         !read_at(cubin, header.e_shoff + header.e_shstrndx * sizeof names, &names, sizeof names))
         return lines;
-    for (size_t i = 0; i < header.e_shnum && read_at(cubin, header.e_shoff + i * sizeof section, &section, sizeof section); i++) {
+    for (size_t i = 0; i < header.e_shnum && read_at(cubin, header.e_shoff + i * sizeof section,
+                                                     &section, sizeof section);
+         i++) {
         uint64_t offset = names.sh_offset + section.sh_name;
         const char *symbol = offset < cubin.size ? text_after(cubin.data + offset, ".text.") : NULL;
         if (symbol)
@@ -37,7 +40,8 @@ json_t *kernels_largest(const char *lines) {
     Words fields = words_split(lines, " \n"), seen = {0};
     json_t *all = json_array(), *largest = json_array();
     for (size_t i = 0; i + 1 < fields.count; i += 2)
-        json_array_append_new(all, json_pack("{sI so}", "bytes", (json_int_t)strtoll(fields.items[i], NULL, 10), "name",
+        json_array_append_new(all, json_pack("{sI so}", "bytes",
+                                             (json_int_t)strtoll(fields.items[i], NULL, 10), "name",
                                              json_text(fields.items[i + 1])));
     all = sorted_by(all, "bytes");
     for (size_t i = 0; i < json_array_size(all) && seen.count < KERNELS_KEPT; i++) {
@@ -52,7 +56,8 @@ json_t *kernels_largest(const char *lines) {
 
 // "ns::Tile" gives "Tile", and "(ns::Mode)2" gives "(Mode)2".
 static char *unqualified(const char *name) {
-    Bytes plain = bytes_replace(bytes_view(name + strspn(name, " ")), "(anonymous namespace)::", "");
+    Bytes plain =
+        bytes_replace(bytes_view(name + strspn(name, " ")), "(anonymous namespace)::", "");
     for (char *colons; (colons = strstr(plain.data, "::"));) {
         char *start = colons;
         while (start > plain.data && !strchr(" (*&", start[-1]))
@@ -99,5 +104,6 @@ void kernels_present(json_t *files, NameStyle style) {
     }
     Words names = words_split(bytes_text(child_run((Command){.words = command}).out), "\n");
     for (size_t i = 0; i < names.count && names.count == json_array_size(kernels); i++)
-        json_object_set_new(json_array_get(kernels, i), "name", json_text(kernel_name_in_style(names.items[i], style)));
+        json_object_set_new(json_array_get(kernels, i), "name",
+                            json_text(kernel_name_in_style(names.items[i], style)));
 }

@@ -53,14 +53,17 @@ static void add_ticket(Snapshot *snapshot, const TicketView *view, double now) {
         return;
     snapshot->running++;
     snapshot->memory += ticket->resident;
-    words_add(&snapshot->stages, text_format("  %-10s %-4s %8s %9s  %s", stage_name(view->label.kind), view->label.arch,
-                                             format_duration(elapsed), format_size(ticket->resident), view->label.file));
+    words_add(&snapshot->stages,
+              text_format("  %-10s %-4s %8s %9s  %s", stage_name(view->label.kind),
+                          view->label.arch, format_duration(elapsed), format_size(ticket->resident),
+                          view->label.file));
 }
 
 static Snapshot take_snapshot(const Progress *progress) {
     Snapshot snapshot = {0};
     size_t count = 0;
-    const TicketView *views = ledger_open() ? ledger_view(progress->tree, &count, &snapshot.memory_budget) : NULL;
+    const TicketView *views =
+        ledger_open() ? ledger_view(progress->tree, &count, &snapshot.memory_budget) : NULL;
     for (size_t i = 0; i < count; i++)
         add_ticket(&snapshot, &views[i], clock_now());
     return snapshot;
@@ -68,20 +71,23 @@ static Snapshot take_snapshot(const Progress *progress) {
 
 // Files with a history speak for themselves. The rest are taken to be like those already done.
 static const char *time_left(const Progress *progress, const Snapshot *snapshot) {
-    long unknown = MAX(progress->total - progress->finished - snapshot->files, 0) + snapshot->unknown_files;
+    long unknown =
+        MAX(progress->total - progress->finished - snapshot->files, 0) + snapshot->unknown_files;
     if (snapshot->unknown_files == snapshot->files && progress->finished < progress->threads)
         return "";
-    double each = progress->finished ? (clock_now() - progress->started) / (double)progress->finished : 0;
+    double each =
+        progress->finished ? (clock_now() - progress->started) / (double)progress->finished : 0;
     double seconds = snapshot->known_work / (double)progress->threads + (double)unknown * each;
     return text_format(", about %s left", format_duration(MAX(seconds, snapshot->longest_chain)));
 }
 
 static void draw(Progress *progress, const Snapshot *snapshot) {
-    const char *counts = progress->total ? text_format("[%ld/%ld] ", progress->finished, progress->total) : "";
-    const char *headline = text_format("%s%d of %ld slots busy, %d files waiting, memory %s of %s%s", counts,
-                                       snapshot->running, progress->threads, snapshot->waiting_files,
-                                       format_size(snapshot->memory), format_size(snapshot->memory_budget),
-                                       time_left(progress, snapshot));
+    const char *counts =
+        progress->total ? text_format("[%ld/%ld] ", progress->finished, progress->total) : "";
+    const char *headline = text_format(
+        "%s%d of %ld slots busy, %d files waiting, memory %s of %s%s", counts, snapshot->running,
+        progress->threads, snapshot->waiting_files, format_size(snapshot->memory),
+        format_size(snapshot->memory_budget), time_left(progress, snapshot));
     if (!progress->on_terminal) {
         printf("forge-parallel: %s\n", headline);
         return;
@@ -90,7 +96,8 @@ static void draw(Progress *progress, const Snapshot *snapshot) {
     ioctl(STDOUT_FILENO, TIOCGWINSZ, &window);
     // A line that wrapped, or scrolled away, could not be erased again.
     int width = window.ws_col ? window.ws_col - 1 : 79;
-    size_t room = (size_t)MIN(MOST_STAGE_LINES, window.ws_row ? MAX(window.ws_row - 2, 0) : MOST_STAGE_LINES);
+    size_t room =
+        (size_t)MIN(MOST_STAGE_LINES, window.ws_row ? MAX(window.ws_row - 2, 0) : MOST_STAGE_LINES);
     progress_erase(progress);
     printf("%.*s\n", width, headline);
     for (size_t i = 0; i < MIN(snapshot->stages.count, room); i++)

@@ -21,7 +21,8 @@ static json_t *chain_through(const json_t *runs, const char *arch, double *secon
             json_t *run = json_array_get(runs, i);
             const char *own = json_text_at(run, "arch");
             if (text_equal(json_text_at(run, "stage"), stage_name(kind)) &&
-                text_equal(json_text_at(run, "result"), "done") && (!*own || text_equal(own, arch)) &&
+                text_equal(json_text_at(run, "result"), "done") &&
+                (!*own || text_equal(own, arch)) &&
                 (!longest || run_seconds(run) > run_seconds(longest)))
                 longest = run;
         }
@@ -57,16 +58,20 @@ static void add_run(Totals *totals, const json_t *run) {
     bool for_memory = text_equal(json_text_at(run, "waited_for"), "memory");
     *(for_memory ? &totals->memory_wait_seconds : &totals->slot_wait_seconds) +=
         json_number_at(run, "start") - json_number_at(run, "queued");
-    totals->memory_seconds += run_seconds(run) * MIN(1, json_number_at(run, "peak") / MAX(1, json_number_at(run, "memory_budget")));
+    totals->memory_seconds +=
+        run_seconds(run) *
+        MIN(1, json_number_at(run, "peak") / MAX(1, json_number_at(run, "memory_budget")));
     totals->restarts += text_equal(result, "restarted");
     totals->kills += text_equal(result, "killed");
     totals->cpu_seconds += json_number_at(run, "cpu");
     totals->largest_peak = MAX(totals->largest_peak, (uint64_t)json_number_at(run, "peak"));
-    totals->memory_budget = MAX(totals->memory_budget, (uint64_t)json_number_at(run, "memory_budget"));
+    totals->memory_budget =
+        MAX(totals->memory_budget, (uint64_t)json_number_at(run, "memory_budget"));
 }
 
 static void add_record(Totals *totals, const json_t *record) {
-    const json_t *runs = json_object_get(record, "runs"), *reuses = json_object_get(record, "reuse");
+    const json_t *runs = json_object_get(record, "runs"),
+                 *reuses = json_object_get(record, "reuse");
     double start = json_number_at(record, "start"), chain;
     totals->start = totals->files++ ? MIN(totals->start, start) : start;
     totals->end = MAX(totals->end, json_number_at(record, "end"));
@@ -80,7 +85,8 @@ static void add_record(Totals *totals, const json_t *record) {
         totals->saved_seconds += json_number_at(reuse, "saved");
     }
     if (json_array_size(runs)) // before its first stage, a file waits to be let in at all
-        totals->slot_wait_seconds += MAX(json_number_at(json_array_get(runs, 0), "queued") - start, 0);
+        totals->slot_wait_seconds +=
+            MAX(json_number_at(json_array_get(runs, 0), "queued") - start, 0);
     chain_of(record, &chain);
     if (chain > totals->longest_chain || !totals->critical_file) {
         totals->longest_chain = chain;

@@ -12,7 +12,7 @@ typedef struct {
     double cpu_seconds, saved_seconds;
     double slot_wait_seconds, memory_wait_seconds;
     double memory_seconds; // each stage's time by its share of the memory budget
-    double longest_chain; // seconds
+    double longest_chain;  // seconds
     const json_t *critical_file;
     uint64_t largest_peak, memory_budget;
 } Totals;

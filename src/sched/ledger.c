@@ -81,7 +81,8 @@ bool ledger_open(void) {
     const char *folder = ledger_folder();
     if (!make_private_folder(folder))
         return false;
-    const char *path = text_format("%s/ledger-%d-%ju", folder, LEDGER_FORMAT, (uintmax_t)pids.st_ino);
+    const char *path =
+        text_format("%s/ledger-%d-%ju", folder, LEDGER_FORMAT, (uintmax_t)pids.st_ino);
     descriptor = open(path, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600);
     if (descriptor < 0 || fstat(descriptor, &status) != 0)
         return false;
@@ -129,7 +130,8 @@ static void check_running(int index) {
     const Holder *holder = &shared->holders[index];
     ProcessState state = process_state(holder->owner);
     if (state == PROCESS_GONE) {
-        ProcessId survivor = process_state(holder->child) ? holder->child : holder->largest_descendant;
+        ProcessId survivor =
+            process_state(holder->child) ? holder->child : holder->largest_descendant;
         state = process_state(survivor);
         tickets[index].state = TICKET_RUNNING;
         tickets[index].is_restartable = false; // nobody is left to restart it
@@ -193,8 +195,8 @@ static int find_build(BuildBudget budget, double now) {
     int oldest = FULL;
     for (int i = 0; i < MOST_BUILDS; i++) {
         Build *build = &shared->builds[i];
-        if (hash_equal(build->budget.tree, budget.tree) && build->budget.threads == budget.threads &&
-            build->budget.memory == budget.memory) {
+        if (hash_equal(build->budget.tree, budget.tree) &&
+            build->budget.threads == budget.threads && build->budget.memory == budget.memory) {
             if (!in_use[i]) {
                 build->opened = now;
                 build->memory_read = 0;
@@ -237,7 +239,8 @@ static void share_peak_with_siblings(int index, uint64_t peak) {
 }
 
 static void extend_gathering(int build, double now) {
-    double opened = shared->builds[build].opened, *until = &shared->board.builds[build].gathering_until;
+    double opened = shared->builds[build].opened,
+           *until = &shared->board.builds[build].gathering_until;
     if (now == opened || now < *until)
         *until = MIN(now + GATHER_QUIET_SECONDS, opened + GATHER_MOST_SECONDS);
 }
@@ -250,13 +253,16 @@ static int enqueue(const Request *request, ProcessId owner) {
         index++;
     if (index == room || (ticket.build = find_build(request->budget, now)) == FULL)
         return FULL;
-    if (ticket.driver != NO_DRIVER && (tickets[ticket.driver].state == TICKET_FREE ||
-                                       shared->holders[ticket.driver].owner.pid != request->driver.pid))
+    if (ticket.driver != NO_DRIVER &&
+        (tickets[ticket.driver].state == TICKET_FREE ||
+         shared->holders[ticket.driver].owner.pid != request->driver.pid))
         ticket.driver = NO_DRIVER;
-    ticket.arrival = ticket.driver == NO_DRIVER ? ++shared->arrivals : tickets[ticket.driver].arrival;
+    ticket.arrival =
+        ticket.driver == NO_DRIVER ? ++shared->arrivals : tickets[ticket.driver].arrival;
     if (!ticket.is_measured) {
         StageKind kind = request->label.kind;
-        uint64_t sibling = ticket.driver == NO_DRIVER ? 0 : shared->holders[ticket.driver].stage_peaks[kind];
+        uint64_t sibling =
+            ticket.driver == NO_DRIVER ? 0 : shared->holders[ticket.driver].stage_peaks[kind];
         ticket.reserved = MAX(ticket.reserved, MAX(sibling, typical_peak(ticket.build, kind)));
     }
     if (request->wants_to_gather)

@@ -22,8 +22,8 @@ typedef struct {
 
 typedef struct {
     BuildBudget budget;
-    Ticket ticket;      // `reserved` is a lower bound unless it `is_measured`
-    ProcessId driver;   // the owner of `ticket.driver`
+    Ticket ticket;    // `reserved` is a lower bound unless it `is_measured`
+    ProcessId driver; // the owner of `ticket.driver`
     TicketLabel label;
     bool wants_to_gather;
 } Request;

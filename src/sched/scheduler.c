@@ -175,11 +175,13 @@ static double weight(const Pass *pass, const Ticket *ticket) {
 }
 
 static bool goes_before(const Pass *pass, const Ticket *ticket, const Ticket *other) {
-    long slots = pass->tallies[ticket->build].slots, other_slots = pass->tallies[other->build].slots;
+    long slots = pass->tallies[ticket->build].slots,
+         other_slots = pass->tallies[other->build].slots;
     if (slots != other_slots)
         return slots < other_slots; // builds share the machine evenly
     double own_weight = weight(pass, ticket), other_weight = weight(pass, other);
-    return own_weight != other_weight ? own_weight > other_weight : ticket->arrival < other->arrival;
+    return own_weight != other_weight ? own_weight > other_weight
+                                      : ticket->arrival < other->arrival;
 }
 
 static int best_candidate(const Pass *pass) {
@@ -248,8 +250,8 @@ static int next_admission(Pass *pass) {
         return NONE;
     // One that needs several slots is not overtaken, or it would never see them free together.
     const Ticket *ticket = &pass->board->tickets[best];
-    bool fits = slots_fit(&pass->tallies[ALL], ticket) &&
-                slots_fit(&pass->tallies[ticket->build], ticket);
+    bool fits =
+        slots_fit(&pass->tallies[ALL], ticket) && slots_fit(&pass->tallies[ticket->build], ticket);
     return fits ? best : NONE;
 }
 

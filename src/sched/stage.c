@@ -2,15 +2,16 @@
 
 #include "base/text.h"
 
-static const char *const NAMES[STAGE_KINDS] = {
-    "preprocess", "cudafe++", "key", "cicc", "ptxas", "fatbinary", "host", "compile", "link"};
+static const char *const NAMES[STAGE_KINDS] = {"preprocess", "cudafe++", "key",     "cicc", "ptxas",
+                                               "fatbinary",  "host",     "compile", "link"};
 
 const char *stage_name(StageKind kind) {
     return NAMES[kind];
 }
 
 char *stage_title(StageKind kind, const char *arch) {
-    return text_format("%s%s%s", kind < STAGE_KINDS ? NAMES[kind] : "unknown", *arch ? " " : "", arch);
+    return text_format("%s%s%s", kind < STAGE_KINDS ? NAMES[kind] : "unknown", *arch ? " " : "",
+                       arch);
 }
 
 StageKind stage_named(const char *name) {

@@ -11,16 +11,20 @@
 #include <stdlib.h>
 
 // Line markers, unlike -M, survive a candidate that stops at an #error.
-static void add_included(Words *files, const Project *project, const Tuning *tuning, size_t candidate) {
+static void add_included(Words *files, const Project *project, const Tuning *tuning,
+                         size_t candidate) {
     Words words = trial_compiler(project, tuning, candidate);
     words_add_all(&words, WORDS("-E", (char *)tuning->source).items);
     Words named = marked_files(child_run((Command){.words = words}).out);
     for (size_t i = 0; i < named.count; i++) {
         const char *path = path_absolute(named.items[i], NULL);
-        bool is_own = text_starts(path, path_join(project->source_dir, "")) || text_starts(path, path_join(project->build_dir, ""));
+        bool is_own = text_starts(path, path_join(project->source_dir, "")) ||
+                      text_starts(path, path_join(project->build_dir, ""));
         // Our headers are no part of the kernel, and forge_device.h differs where there is no GPU.
-        bool is_ours = text_starts(path, project_file(project, "")) || text_ends(path_parent(path), "/include/forge");
-        if (is_own && !is_ours && path_exists(path) && !path_exists(path_join(path, ".")) && !words_have(*files, path))
+        bool is_ours = text_starts(path, project_file(project, "")) ||
+                       text_ends(path_parent(path), "/include/forge");
+        if (is_own && !is_ours && path_exists(path) && !path_exists(path_join(path, ".")) &&
+            !words_have(*files, path))
             words_add(files, path);
     }
 }
@@ -32,17 +36,24 @@ Words tuning_sources(const Project *project, const Tuning *tuning) {
     return files;
 }
 
-ResultKey tuning_key(const Project *project, const Tuning *tuning, Words sources, const json_t *device) {
+ResultKey tuning_key(const Project *project, const Tuning *tuning, Words sources,
+                     const json_t *device) {
     Hash source = {0}, flags = {0};
     for (size_t i = 0; i < sources.count; i++)
-        hash_bytes(&source, "file", bytes_replace(bytes_view(file_text(sources.items[i])), "\r\n", "\n"));
+        hash_bytes(&source, "file",
+                   bytes_replace(bytes_view(file_text(sources.items[i])), "\r\n", "\n"));
     hash_bytes(&flags, "flags", project_without_folders(project, words_quote(tuning->flags)));
     for (size_t i = 0; i < tuning->parameter_count; i++)
-        hash_text(&flags, tuning->parameters[i].name, words_join(tuning->parameters[i].values, ","));
+        hash_text(&flags, tuning->parameters[i].name,
+                  words_join(tuning->parameters[i].values, ","));
     for (size_t i = 0; i < tuning->size_count; i++)
-        hash_text(&flags, "size", text_format("%ju up to %ju", (uintmax_t)tuning->sizes[i].size, (uintmax_t)tuning->sizes[i].upper_bound));
-    hash_text(&flags, "stop at", text_format("%s %g %g %g %g", tuning->type ? tuning->type : "", tuning->ops_per_item,
-                                             tuning->bytes_per_item, tuning->compute_threshold, tuning->memory_threshold));
+        hash_text(&flags, "size",
+                  text_format("%ju up to %ju", (uintmax_t)tuning->sizes[i].size,
+                              (uintmax_t)tuning->sizes[i].upper_bound));
+    hash_text(&flags, "stop at",
+              text_format("%s %g %g %g %g", tuning->type ? tuning->type : "", tuning->ops_per_item,
+                          tuning->bytes_per_item, tuning->compute_threshold,
+                          tuning->memory_threshold));
     const char *name = json_text_at(device, "name");
     if (tuning->is_for_gpu)
         name = text_format("%s, %.0f multiprocessors", name, json_number_at(device, "sm_count"));

@@ -13,7 +13,8 @@ static json_t *read_file(const char *path) {
     if (!path_exists(path))
         return json_pack("{si s[]}", "version", RESULTS_FORMAT, "results");
     json_t *file = json_read_or_fail(path, RESULTS_LIMIT, EXIT_USAGE);
-    if (json_number_at(file, "version") != RESULTS_FORMAT || !json_is_array(json_object_get(file, "results")))
+    if (json_number_at(file, "version") != RESULTS_FORMAT ||
+        !json_is_array(json_object_get(file, "results")))
         fail(EXIT_USAGE, "%s is not a file of tuning results (version %d)", path, RESULTS_FORMAT);
     return file;
 }
@@ -24,7 +25,8 @@ static json_t *winner(const Tuning *tuning, size_t size, size_t candidate, doubl
     for (size_t i = 0; i < settings.count; i++)
         json_array_append_new(values, json_string(settings.items[i]));
     return json_pack("{sI sI sf so}", "size", (json_int_t)tuning->sizes[size].size, "upper_bound",
-                     (json_int_t)tuning->sizes[size].upper_bound, "seconds", seconds, "values", values);
+                     (json_int_t)tuning->sizes[size].upper_bound, "seconds", seconds, "values",
+                     values);
 }
 
 // The file may have been edited, and its values go into a header.
@@ -33,7 +35,9 @@ static bool are_candidates(const Tuning *tuning, const json_t *winners) {
         const json_t *values = json_object_get(json_array_get(winners, size), "values");
         for (size_t i = 0; i < tuning->parameter_count; i++) {
             const char *setting = json_string_value(json_array_get(values, i));
-            const char *value = setting ? text_after(setting, text_format("%s=", tuning->parameters[i].name)) : NULL;
+            const char *value =
+                setting ? text_after(setting, text_format("%s=", tuning->parameters[i].name))
+                        : NULL;
             if (!words_have(tuning->parameters[i].values, value))
                 return false;
         }
@@ -42,18 +46,21 @@ static bool are_candidates(const Tuning *tuning, const json_t *winners) {
 }
 
 static bool is_for(const json_t *result, const Tuning *tuning, const char *device) {
-    return text_equal(json_text_at(result, "name"), tuning->name) && (!device || text_equal(json_text_at(result, "device"), device));
+    return text_equal(json_text_at(result, "name"), tuning->name) &&
+           (!device || text_equal(json_text_at(result, "device"), device));
 }
 
 json_t *results_find(const Tuning *tuning, ResultKey key) {
     json_t *results = json_object_get(read_file(tuning->results), "results"), *result;
     size_t index;
     json_array_foreach(results, index, result) {
-        if (!is_for(result, tuning, key.device) || !text_equal(json_text_at(result, "source"), key.source) ||
+        if (!is_for(result, tuning, key.device) ||
+            !text_equal(json_text_at(result, "source"), key.source) ||
             !text_equal(json_text_at(result, "flags"), key.flags))
             continue;
         if (!are_candidates(tuning, json_object_get(result, "winners")))
-            fail(EXIT_USAGE, "%s: the winners of results[%zu] are not candidates of %s", tuning->results, index, tuning->name);
+            fail(EXIT_USAGE, "%s: the winners of results[%zu] are not candidates of %s",
+                 tuning->results, index, tuning->name);
         return json_object_get(result, "winners");
     }
     return NULL;
@@ -63,10 +70,12 @@ void results_save(const Tuning *tuning, ResultKey key, json_t *winners) {
     // Several tunings may share one file. The lock is in the build tree, to keep the source clean.
     int lock = file_lock(path_join(path_parent(tuning->folder), "results.lock"));
     json_t *file = read_file(tuning->results), *results = json_object_get(file, "results");
-    json_t *result = json_pack("{ss so ss ss sO}", "name", tuning->name, "device", json_text(key.device), "source", key.source,
-                               "flags", key.flags, "winners", winners);
+    json_t *result =
+        json_pack("{ss so ss ss sO}", "name", tuning->name, "device", json_text(key.device),
+                  "source", key.source, "flags", key.flags, "winners", winners);
     size_t index = 0;
-    while (index < json_array_size(results) && !is_for(json_array_get(results, index), tuning, key.device))
+    while (index < json_array_size(results) &&
+           !is_for(json_array_get(results, index), tuning, key.device))
         index++;
     json_array_remove(results, index);
     json_array_insert_new(results, index, result);
@@ -77,7 +86,8 @@ void results_save(const Tuning *tuning, ResultKey key, json_t *winners) {
 json_t *winners_of(const Search *search) {
     json_t *winners = json_array();
     for (size_t size = 0; size < search->tuning->size_count; size++)
-        json_array_append_new(winners, winner(search->tuning, size, search_leader(search, size), search_best_seconds(search, size)));
+        json_array_append_new(winners, winner(search->tuning, size, search_leader(search, size),
+                                              search_best_seconds(search, size)));
     return winners;
 }
 
@@ -102,16 +112,23 @@ Bytes tuned_header(const Tuning *tuning, const json_t *winners, bool is_tuned) {
         *at = (char)toupper((unsigned char)*at);
     size_t last = tuning->size_count - 1;
     Bytes header = {0};
-    bytes_format(&header, "/* Written by forge-parallel. */\n#pragma once\n\n#define %s_TUNED %d\n\n/* The winner at the largest size. */\n",
+    bytes_format(&header,
+                 "/* Written by forge-parallel. */\n#pragma once\n\n#define %s_TUNED %d\n\n/* The "
+                 "winner at the largest size. */\n",
                  prefix, is_tuned);
     for (size_t i = 0; i < tuning->parameter_count; i++)
-        bytes_format(&header, "#define %s_%s %s\n", prefix, tuning->parameters[i].name, values_of(tuning, winners, last).items[i]);
-    bytes_format(&header, "\n/* A statement that expands CALL with the values that won at this size. */\n"
-                          "#define %s_DISPATCH(size, CALL) \\\n    do { \\\n"
-                          "        unsigned long long forge_size = (size); \\\n        (void)forge_size; \\\n", prefix);
+        bytes_format(&header, "#define %s_%s %s\n", prefix, tuning->parameters[i].name,
+                     values_of(tuning, winners, last).items[i]);
+    bytes_format(&header,
+                 "\n/* A statement that expands CALL with the values that won at this size. */\n"
+                 "#define %s_DISPATCH(size, CALL) \\\n    do { \\\n        %s(size); \\\n",
+                 prefix, last ? "unsigned long long forge_size = " : "(void)");
     for (size_t size = 0; size <= last; size++) {
-        const char *test = size < last ? text_format("if (forge_size <= %juULL) ", (uintmax_t)tuning->sizes[size].upper_bound) : "";
-        bytes_format(&header, "        %s%s{ CALL(%s); } \\\n", size ? "else " : "", test, words_join(values_of(tuning, winners, size), ", "));
+        const char *test = size < last ? text_format("if (forge_size <= %juULL) ",
+                                                     (uintmax_t)tuning->sizes[size].upper_bound)
+                                       : "";
+        bytes_format(&header, "        %s%s{ CALL(%s); } \\\n", size ? "else " : "", test,
+                     words_join(values_of(tuning, winners, size), ", "));
     }
     bytes_format(&header, "    } while (0)\n");
     return header;

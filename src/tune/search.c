@@ -3,7 +3,8 @@
 #include <stdlib.h>
 
 Search search_start(const Tuning *tuning) {
-    return (Search){.tuning = tuning, .candidates = arena_alloc(tuning->candidate_count * sizeof(Candidate))};
+    return (Search){.tuning = tuning,
+                    .candidates = arena_alloc(tuning->candidate_count * sizeof(Candidate))};
 }
 
 size_t search_leader(const Search *search, size_t size) {
@@ -11,7 +12,8 @@ size_t search_leader(const Search *search, size_t size) {
     for (size_t i = 0; i < search->tuning->candidate_count; i++) {
         const Candidate *candidate = &search->candidates[i];
         if (candidate->state == CANDIDATE_TIMED && candidate->seconds[size] > 0 &&
-            (leader == NO_CANDIDATE || candidate->seconds[size] < search->candidates[leader].seconds[size]))
+            (leader == NO_CANDIDATE ||
+             candidate->seconds[size] < search->candidates[leader].seconds[size]))
             leader = i;
     }
     return leader;
@@ -31,7 +33,8 @@ bool search_has_reached_bound(const Search *search, size_t size) {
 static long distance(const Tuning *tuning, size_t candidate, size_t leader) {
     long steps = 0;
     for (size_t i = 0; i < tuning->parameter_count; i++) {
-        size_t from = leader == NO_CANDIDATE ? tuning->parameters[i].values.count / 2 : candidate_choice(tuning, leader, i);
+        size_t from = leader == NO_CANDIDATE ? tuning->parameters[i].values.count / 2
+                                             : candidate_choice(tuning, leader, i);
         steps += labs((long)candidate_choice(tuning, candidate, i) - (long)from);
     }
     return steps;
@@ -47,7 +50,8 @@ size_t search_next(const Search *search, CandidateState state) {
         return NO_CANDIDATE;
     size_t leader = search_leader(search, open_sizes - 1);
     for (size_t i = 0; i < tuning->candidate_count; i++)
-        if (search->candidates[i].state == state && (next == NO_CANDIDATE || distance(tuning, i, leader) < distance(tuning, next, leader)))
+        if (search->candidates[i].state == state &&
+            (next == NO_CANDIDATE || distance(tuning, i, leader) < distance(tuning, next, leader)))
             next = i;
     return next;
 }

@@ -3,7 +3,12 @@
 
 #include "tune/tuning.h"
 
-typedef enum { CANDIDATE_UNTRIED, CANDIDATE_COMPILED, CANDIDATE_TIMED, CANDIDATE_DROPPED } CandidateState;
+typedef enum {
+    CANDIDATE_UNTRIED,
+    CANDIDATE_COMPILED,
+    CANDIDATE_TIMED,
+    CANDIDATE_DROPPED
+} CandidateState;
 
 typedef struct {
     CandidateState state;

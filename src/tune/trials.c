@@ -16,7 +16,8 @@
 
 Words trial_compiler(const Project *project, const Tuning *tuning, size_t candidate) {
     char *host = tuning->is_for_gpu ? (char *)project_fact(project, "cuda_host_compiler") : NULL;
-    Words words = WORDS((char *)project_fact(project, tuning->language), host ? "-ccbin" : NULL, host);
+    Words words =
+        WORDS((char *)project_fact(project, tuning->language), host ? "-ccbin" : NULL, host);
     if (tuning->is_for_gpu)
         words_add(&words, "-forward-unknown-to-host-compiler");
     words_add_all(&words, tuning->flags.items);
@@ -34,12 +35,14 @@ static char *program_of(const Tuning *tuning, size_t candidate) {
 static void report(Trials trials, const Search *search, size_t index, const char *text) {
     const Tuning *tuning = search->tuning;
     size_t done = search_count(search, CANDIDATE_TIMED) + search_count(search, CANDIDATE_DROPPED);
-    const char *line = text_format("%s [%zu/%zu] %s: %s\n", tuning->name, done, tuning->candidate_count,
-                                   words_join(candidate_settings(tuning, index), " "), text);
+    const char *line =
+        text_format("%s [%zu/%zu] %s: %s\n", tuning->name, done, tuning->candidate_count,
+                    words_join(candidate_settings(tuning, index), " "), text);
     fputs(line, stdout);
     fflush(stdout);
     if (trials.settings->autotune_log.level == AUTOTUNE_FULL)
-        log_write(&trials.settings->autotune_log, bytes_view(text_format("[autotune] %s", line)), 0);
+        log_write(&trials.settings->autotune_log, bytes_view(text_format("[autotune] %s", line)),
+                  0);
 }
 
 static void drop(Trials trials, Search *search, size_t index, const char *reason) {
@@ -72,7 +75,9 @@ static void compile_batch(Trials trials, Search *search) {
     size_t room = (size_t)budget_threads(trials.settings), count = 0;
     size_t *indices = arena_alloc(room * sizeof *indices);
     Child *compiles = arena_alloc(room * sizeof *compiles);
-    for (; count < room && (indices[count] = search_next(search, CANDIDATE_UNTRIED)) != NO_CANDIDATE; count++) {
+    for (;
+         count < room && (indices[count] = search_next(search, CANDIDATE_UNTRIED)) != NO_CANDIDATE;
+         count++) {
         search->candidates[indices[count]].state = CANDIDATE_COMPILED;
         compiles[count] = start_compile(trials, search->tuning, indices[count]);
     }
@@ -82,7 +87,9 @@ static void compile_batch(Trials trials, Search *search) {
         Outcome outcome = compiles[i].outcome;
         const char *error = first_line_with(outcome.err, "error");
         if (outcome.status)
-            drop(trials, search, indices[i], text_format("it does not compile: %.300s", error ? error : bytes_text(outcome.err)));
+            drop(trials, search, indices[i],
+                 text_format("it does not compile: %.300s",
+                             error ? error : bytes_text(outcome.err)));
     }
 }
 
@@ -93,9 +100,13 @@ static bool run_alone(Trials trials, const Tuning *tuning, Words words, Outcome 
     events_start();
     if (has_ledger && !tuning->is_for_gpu) {
         long threads = budget_threads(trials.settings);
-        Request request = {.budget = {ledger_tree(trials.project->build_dir), threads, trials.settings->memory},
-                           .ticket = {.driver = NO_DRIVER, .slots = (int)threads, .is_measured = true, .urgency = 1e9},
-                           .label = {.kind = STAGE_COMPILE}};
+        Request request = {
+            .budget = {ledger_tree(trials.project->build_dir), threads, trials.settings->memory},
+            .ticket = {.driver = NO_DRIVER,
+                       .slots = (int)threads,
+                       .is_measured = true,
+                       .urgency = 1e9},
+            .label = {.kind = STAGE_COMPILE}};
         ticket = ledger_acquire(&request, &(Grant){0});
     }
     Child child = child_start((Command){.words = words});
@@ -107,19 +118,23 @@ static bool run_alone(Trials trials, const Tuning *tuning, Words words, Outcome 
 }
 
 // Why it is dropped, or NULL.
-static const char *read_times(const Search *search, Candidate *candidate, Outcome outcome, Words *shown) {
+static const char *read_times(const Search *search, Candidate *candidate, Outcome outcome,
+                              Words *shown) {
     const Tuning *tuning = search->tuning;
     const char *failure = first_line_with(outcome.out, "forge-tune failed ");
     if (failure)
         return strstr(failure, "failed ") + strlen("failed ");
     if (outcome.status)
-        return WIFSIGNALED(outcome.status) ? text_format("it crashed: %s", strsignal(WTERMSIG(outcome.status)))
-                                           : text_format("it exited with status %d", WEXITSTATUS(outcome.status));
+        return WIFSIGNALED(outcome.status)
+                   ? text_format("it crashed: %s", strsignal(WTERMSIG(outcome.status)))
+                   : text_format("it exited with status %d", WEXITSTATUS(outcome.status));
     for (size_t size = 0; size < tuning->size_count; size++) {
         if (search_has_reached_bound(search, size))
             continue;
-        const char *line = first_line_with(outcome.out, text_format("forge-tune timed %ju ", (uintmax_t)tuning->sizes[size].size));
-        if (!line || !parse_number(strrchr(line, ' '), &candidate->seconds[size]) || candidate->seconds[size] <= 0)
+        const char *line = first_line_with(
+            outcome.out, text_format("forge-tune timed %ju ", (uintmax_t)tuning->sizes[size].size));
+        if (!line || !parse_number(strrchr(line, ' '), &candidate->seconds[size]) ||
+            candidate->seconds[size] <= 0)
             return "it reported no time";
         words_add(shown, format_metric(candidate->seconds[size], "s"));
     }
@@ -133,12 +148,15 @@ static void time_candidate(Trials trials, Search *search, size_t index) {
         if (search_has_reached_bound(search, size))
             continue;
         words_add(&words, text_format("%ju", (uintmax_t)tuning->sizes[size].size));
-        words_add(&words, text_format("%.9g", trials.is_exhaustive ? 0 : search_best_seconds(search, size)));
+        words_add(
+            &words,
+            text_format("%.9g", trials.is_exhaustive ? 0 : search_best_seconds(search, size)));
     }
     Outcome outcome;
     const char *reason = run_alone(trials, tuning, words, &outcome)
                              ? read_times(search, &search->candidates[index], outcome, &shown)
-                             : text_format("it did not finish in %g s (probe.timeout)", trials.settings->probe_timeout);
+                             : text_format("it did not finish in %g s (probe.timeout)",
+                                           trials.settings->probe_timeout);
     if (reason) {
         drop(trials, search, index, reason);
         return;

@@ -16,7 +16,8 @@ static _Noreturn void reject(const Tuning *tuning, const char *fault, const char
 }
 
 uint64_t size_upper_bound(uint64_t size, long level) {
-    static const double BASES[] = {[TUNE_MINIMAL] = 2.5, [TUNE_BALANCED] = 2, [TUNE_EXTENSIVE] = 1.5};
+    static const double BASES[] = {
+        [TUNE_MINIMAL] = 2.5, [TUNE_BALANCED] = 2, [TUNE_EXTENSIVE] = 1.5};
     if (level == TUNE_FULL)
         return size;
     double power = 1;
@@ -34,8 +35,10 @@ size_t candidate_choice(const Tuning *tuning, size_t candidate, size_t parameter
 Words candidate_settings(const Tuning *tuning, size_t candidate) {
     Words settings = {0};
     for (size_t i = 0; i < tuning->parameter_count; i++)
-        words_add(&settings, text_format("%s=%s", tuning->parameters[i].name,
-                                         tuning->parameters[i].values.items[candidate_choice(tuning, candidate, i)]));
+        words_add(&settings,
+                  text_format(
+                      "%s=%s", tuning->parameters[i].name,
+                      tuning->parameters[i].values.items[candidate_choice(tuning, candidate, i)]));
     return settings;
 }
 
@@ -51,15 +54,19 @@ static void read_parameters(Tuning *tuning, Words entries) {
     tuning->candidate_count = 1;
     for (size_t i = 0; i < entries.count; i++) {
         const char *entry = entries.items[i], *equals = strchr(entry, '=');
-        Parameter parameter = {text_copy(entry, strcspn(entry, "=")), words_split(equals ? equals + 1 : "", ", ")};
-        if (!*parameter.name || isdigit((unsigned char)*entry) || !is_plain(parameter.name, "_") || !parameter.values.count ||
-            !is_plain(words_join(parameter.values, ""), "_.:+-") || words_have(names, parameter.name))
-            reject(tuning, "each parameter must be a new MACRO=value,value... of names and numbers", entry);
+        Parameter parameter = {text_copy(entry, strcspn(entry, "=")),
+                               words_split(equals ? equals + 1 : "", ", ")};
+        if (!*parameter.name || isdigit((unsigned char)*entry) || !is_plain(parameter.name, "_") ||
+            !parameter.values.count || !is_plain(words_join(parameter.values, ""), "_.:+-") ||
+            words_have(names, parameter.name))
+            reject(tuning, "each parameter must be a new MACRO=value,value... of names and numbers",
+                   entry);
         words_add(&names, parameter.name);
         tuning->candidate_count *= parameter.values.count;
         if (i == MOST_PARAMETERS || tuning->candidate_count > MOST_CANDIDATES)
-            fail(EXIT_USAGE, "forge_parallel_tune(NAME %s): the limits are %d parameters and %d candidates", tuning->name,
-                 MOST_PARAMETERS, MOST_CANDIDATES);
+            fail(EXIT_USAGE,
+                 "forge_parallel_tune(NAME %s): the limits are %d parameters and %d candidates",
+                 tuning->name, MOST_PARAMETERS, MOST_CANDIDATES);
         tuning->parameters[tuning->parameter_count++] = parameter;
     }
 }
@@ -73,8 +80,11 @@ static void read_sizes(Tuning *tuning, Words entries, long level) {
     SizeClass given[MOST_SIZES];
     for (size_t i = 0; i < entries.count; i++) {
         double size;
-        if (i == MOST_SIZES || !parse_number(entries.items[i], &size) || size < 1 || size > LARGEST_SIZE || size != floor(size))
-            reject(tuning, text_format("SIZES must be at most %d positive whole numbers", MOST_SIZES), entries.items[i]);
+        if (i == MOST_SIZES || !parse_number(entries.items[i], &size) || size < 1 ||
+            size > LARGEST_SIZE || size != floor(size))
+            reject(tuning,
+                   text_format("SIZES must be at most %d positive whole numbers", MOST_SIZES),
+                   entries.items[i]);
         given[i] = (SizeClass){(uint64_t)size, size_upper_bound((uint64_t)size, level)};
     }
     qsort(given, entries.count, sizeof *given, by_size);
@@ -83,11 +93,15 @@ static void read_sizes(Tuning *tuning, Words entries, long level) {
             tuning->sizes[tuning->size_count++] = given[i];
 }
 
-static double read_number(const Tuning *tuning, Words facts, const char *name, double otherwise, double most) {
+static double read_number(const Tuning *tuning, Words facts, const char *name, double otherwise,
+                          double most) {
     const char *text = fact_in(facts, name);
     double number = otherwise;
     if (text && (!parse_number(text, &number) || number <= 0 || number > most))
-        reject(tuning, text_format("%s must be a number above 0%s", name, most == 1 ? " and at most 1" : ""), text);
+        reject(
+            tuning,
+            text_format("%s must be a number above 0%s", name, most == 1 ? " and at most 1" : ""),
+            text);
     return number;
 }
 
@@ -103,12 +117,18 @@ static void read_flags(Tuning *tuning, Words facts, const char *language_flags) 
         else if (text_starts(facts.items[i], "COMPILE_DEFINITIONS="))
             words_add(&flags, text_format("-D%s", value));
         else if (text_starts(facts.items[i], "COMPILE_OPTIONS="))
-            words_add_all(&flags, text_starts(value, "SHELL:") ? words_split_quoted(value + strlen("SHELL:")).items : WORDS((char *)value).items);
+            words_add_all(&flags, text_starts(value, "SHELL:")
+                                      ? words_split_quoted(value + strlen("SHELL:")).items
+                                      : WORDS((char *)value).items);
         else
-            words_add(&flags, text_format("-std=%s%s", text_equal(tuning->language, "C") ? "gnu" : "c++", value));
+            words_add(
+                &flags,
+                text_format("-std=%s%s", text_equal(tuning->language, "C") ? "gnu" : "c++", value));
     }
     for (size_t i = 0; i < flags.count; i++)
-        if (!TEXT_IS_ANY(flags.items[i], "-g", "-G", "-lineinfo", "--device-debug", "--generate-line-info") && !text_starts(flags.items[i], "-O"))
+        if (!TEXT_IS_ANY(flags.items[i], "-g", "-G", "-lineinfo", "--device-debug",
+                         "--generate-line-info") &&
+            !text_starts(flags.items[i], "-O"))
             words_add(&tuning->flags, flags.items[i]);
     words_add(&tuning->flags, "-O3");
 }
@@ -116,10 +136,15 @@ static void read_flags(Tuning *tuning, Words facts, const char *language_flags) 
 Tuning tuning_read(const Project *project, const char *name, long level) {
     const char *folder = project_file(project, path_join("tune", name));
     Words facts = facts_read(path_join(folder, "tuning.txt"));
-    Tuning tuning = {.name = name, .folder = folder, .source = fact_in(facts, "SOURCE"), .language = fact_in(facts, "language"),
-                     .results = fact_in(facts, "RESULTS"), .type = fact_in(facts, "TYPE")};
+    Tuning tuning = {.name = name,
+                     .folder = folder,
+                     .source = fact_in(facts, "SOURCE"),
+                     .language = fact_in(facts, "language"),
+                     .results = fact_in(facts, "RESULTS"),
+                     .type = fact_in(facts, "TYPE")};
     if (!tuning.source || !fact_in(facts, "PARAMETERS") || !fact_in(facts, "SIZES"))
-        fail(EXIT_USAGE, "%s has no forge_parallel_tune call with NAME %s, parameters and sizes", project->build_dir, name);
+        fail(EXIT_USAGE, "%s has no forge_parallel_tune call with NAME %s, parameters and sizes",
+             project->build_dir, name);
     tuning.is_for_gpu = text_equal(tuning.language, "CUDA");
     read_parameters(&tuning, words_split(fact_in(facts, "PARAMETERS"), ";"));
     read_sizes(&tuning, words_split(fact_in(facts, "SIZES"), ";"), level);

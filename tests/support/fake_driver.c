@@ -1,5 +1,6 @@
 // Stands in for libcuda.so.1, to give the probe faults and sets of cards that no test machine has.
 // FAKE_GPUS is a list of cards, as "multiprocessors,...". FAKE_FAULT names what goes wrong.
+#include <pthread.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -26,7 +27,16 @@ static int multiprocessors(int device) {
     return (int)count;
 }
 
+// The real driver has threads too, and they must not take signals that the probe waits for.
+static void *idle(void *unused) {
+    while (pause())
+        continue;
+    return unused;
+}
+
 int cuInit(unsigned flags) {
+    pthread_t thread;
+    pthread_create(&thread, NULL, idle, NULL);
     while (has_fault("hang"))
         pause();
     if (has_fault("crash"))
@@ -48,7 +58,8 @@ int cuDeviceGetCount(int *count) {
 }
 
 int cuDeviceGetName(char *name, int size, int device) {
-    return snprintf(name, (size_t)size, "Card \"%d\" */ \\ ?\?/ ${x};]=]", multiprocessors(device)) < 0;
+    return snprintf(name, (size_t)size, "Card \"%d\" */ \\ ?\?/ ${x};]=]",
+                    multiprocessors(device)) < 0;
 }
 
 int cuDeviceGetUuid_v2(char *uuid, int device) {
@@ -57,7 +68,8 @@ int cuDeviceGetUuid_v2(char *uuid, int device) {
 }
 
 int cuDeviceGetAttribute(int *value, int which, int device) {
-    const int values[] = {[1] = 1024, [5] = INT32_MAX, [10] = 32, [16] = multiprocessors(device),
+    const int values[] = {[1] = 1024, [5] = INT32_MAX,
+                          [10] = 32,  [16] = multiprocessors(device),
                           [75] = 8,   [76] = multiprocessors(device) < 100 ? 6 : 0};
     *value = values[which];
     return 0;
@@ -70,8 +82,9 @@ int cuModuleGetFunction(const char **function, void *module, const char *name) {
 }
 
 // A multiprocessor does 1e11 operations a second. Memory is fastest with blocks of 512 threads.
-int cuLaunchKernel(const char *name, unsigned blocks, unsigned y, unsigned z, unsigned threads, unsigned threads_y,
-                   unsigned threads_z, unsigned shared, void *stream, uint64_t **arguments, void **extra) {
+int cuLaunchKernel(const char *name, unsigned blocks, unsigned y, unsigned z, unsigned threads,
+                   unsigned threads_y, unsigned threads_z, unsigned shared, void *stream,
+                   uint64_t **arguments, void **extra) {
     (void)y, (void)z, (void)threads_y, (void)threads_z, (void)shared, (void)stream, (void)extra;
     if (has_fault("must not run"))
         abort();

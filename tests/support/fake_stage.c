@@ -17,12 +17,14 @@ static void log_event(char **arguments, const char *event) {
 
 int main(int count, char **arguments) {
     double seconds, mebibytes;
-    if (count < 5 || !parse_number(arguments[3], &seconds) || !parse_number(arguments[4], &mebibytes))
+    if (count < 5 || !parse_number(arguments[3], &seconds) ||
+        !parse_number(arguments[4], &mebibytes))
         fail(EXIT_USAGE, "usage: fake-stage LOG NAME SECONDS MEBIBYTES");
     log_event(arguments, "start");
     size_t step_bytes = (size_t)(mebibytes * MIB / STEPS);
     for (int step = 0; step < STEPS && step_bytes; step++) {
-        if (mmap(NULL, step_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0) == MAP_FAILED)
+        if (mmap(NULL, step_bytes, PROT_READ | PROT_WRITE,
+                 MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0) == MAP_FAILED)
             fail_errno("allocate", "memory");
         usleep((useconds_t)(seconds / 2 / STEPS * 1e6));
     }

@@ -44,10 +44,16 @@ static int add_ticket(World *world, int index, int phase, int driver) {
     while (world->board.tickets[slot].state != TICKET_FREE)
         slot++;
     world->board.ticket_count = MAX(world->board.ticket_count, slot + 1);
-    Stage stage = {index, 0, phase_seconds(file, phase), DBL_MAX, phase == DEVICE ? file->peak : GUESS / 2};
+    Stage stage = {index, 0, phase_seconds(file, phase), DBL_MAX,
+                   phase == DEVICE ? file->peak : GUESS / 2};
     world->stages[slot] = stage;
-    world->board.tickets[slot] = (Ticket){.state = TICKET_WAITING, .build = file->build, .driver = driver, .slots = 1,
-                                          .is_measured = known, .is_restartable = true, .arrival = (uint64_t)index,
+    world->board.tickets[slot] = (Ticket){.state = TICKET_WAITING,
+                                          .build = file->build,
+                                          .driver = driver,
+                                          .slots = 1,
+                                          .is_measured = known,
+                                          .is_restartable = true,
+                                          .arrival = (uint64_t)index,
                                           .reserved = known ? stage.peak : GUESS,
                                           .urgency = known ? chain_from(file, phase) : 1,
                                           .duration = known ? stage.seconds : 0};
@@ -64,7 +70,8 @@ static void begin_phase(World *world, int index, int phase) {
 
 static void launch_files(World *world) {
     const Scenario *scenario = &world->scenario;
-    while (world->launched < scenario->file_count && world->launched - world->finished < scenario->window) {
+    while (world->launched < scenario->file_count &&
+           world->launched - world->finished < scenario->window) {
         int index = world->launched++;
         const SimulatedFile *file = &scenario->files[index];
         int slot = add_ticket(world, index, DEVICE, NO_DRIVER);
@@ -96,7 +103,8 @@ static void finish_stage(World *world, int slot) {
     Progress *progress = &world->progress[stage.file];
     world->board.tickets[slot].state = TICKET_FREE;
     world->result.work += stage.seconds;
-    world->result.memory_floor += stage.seconds * (double)stage.peak / (double)world->scenario.memory;
+    world->result.memory_floor +=
+        stage.seconds * (double)stage.peak / (double)world->scenario.memory;
     if (--progress->pending)
         return;
     if (progress->phase != HOST) {
@@ -116,7 +124,8 @@ static void advance(World *world, int slot) {
         begin_phase(world, stage->file, FRONT);
     } else if (ticket->state == TICKET_EVICTED) {
         world->result.evictions++;
-        ticket->reserved = MAX(ticket->reserved, scheduler_reserve_after_eviction(ticket->resident));
+        ticket->reserved =
+            MAX(ticket->reserved, scheduler_reserve_after_eviction(ticket->resident));
         ticket->state = TICKET_WAITING;
         ticket->resident = 0;
         stage->step = 0;
@@ -145,7 +154,8 @@ static int check_budget(World *world) {
     }
     assert_true(running <= world->scenario.threads);
     if (surviving > 1 && resident > world->scenario.memory)
-        world->result.worst_overshoot = MAX(world->result.worst_overshoot, resident - world->scenario.memory);
+        world->result.worst_overshoot =
+            MAX(world->result.worst_overshoot, resident - world->scenario.memory);
     return next;
 }
 
@@ -156,12 +166,13 @@ Simulation simulate(Scenario scenario) {
     world->result.first_starts = arena_alloc((size_t)scenario.file_count * sizeof(double));
     for (int i = 0; i < scenario.file_count; i++) {
         world->result.first_starts[i] = DBL_MAX;
-        world->board.builds[scenario.files[i].build] = (Limits){scenario.threads, scenario.memory, 0};
+        world->board.builds[scenario.files[i].build] =
+            (Limits){scenario.threads, scenario.memory, 0};
     }
     for (launch_files(world); world->finished < scenario.file_count; launch_files(world)) {
         scheduler_run(&world->board, world->now, on_change, world);
         int next = check_budget(world);
-        assert_true(next >= 0); // else it is a deadlock
+        assert_true(next >= 0);                                            // else it is a deadlock
         assert_true(world->result.evictions <= 100 * scenario.file_count); // or a livelock
         world->now = world->stages[next].next_event;
         advance(world, next);

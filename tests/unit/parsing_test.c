@@ -6,9 +6,11 @@ TEST(sizes) {
     static const struct {
         const char *text;
         uint64_t bytes;
-    } GOOD[] = {{"12G", 12 * GIB}, {"1.5 GiB", 1536 * MIB}, {"512mb", 512 * MIB}, {" 4Gi ", 4 * GIB},
-                {"1T", 1024 * GIB}, {"2048", 2048},          {"7B", 7}};
-    static const char *const BAD[] = {"", "G", "-1G", "0", "1X", "nan", "inf", "0x10", "1,5G", "1GG", "1e30", "1Gibb"};
+    } GOOD[] = {{"12G", 12 * GIB},  {"1.5 GiB", 1536 * MIB}, {"512mb", 512 * MIB},
+                {" 4Gi ", 4 * GIB}, {"1T", 1024 * GIB},      {"2048", 2048},
+                {"7B", 7}};
+    static const char *const BAD[] = {"",    "G",    "-1G",  "0",   "1X",   "nan",
+                                      "inf", "0x10", "1,5G", "1GG", "1e30", "1Gibb"};
     uint64_t bytes, seed = 1;
     for (size_t i = 0; i < COUNT_OF(GOOD); i++) {
         assert_true(parse_size(GOOD[i].text, &bytes));
@@ -37,7 +39,8 @@ TEST(quoted_words_read_back) {
         Words words = {0};
         for (uint64_t count = 1 + random_below(&seed, 4); count--;)
             words_add(&words, random_text(&seed, "a \"'\\$\n=\xc3", 8));
-        assert_string_equal(words_join(words_split_quoted(words_quote(words)), "\1"), words_join(words, "\1"));
+        assert_string_equal(words_join(words_split_quoted(words_quote(words)), "\1"),
+                            words_join(words, "\1"));
     }
 }
 
@@ -48,9 +51,11 @@ static NvccOptions parse(const char *line) {
 }
 
 TEST(thread_flags_in_every_spelling) {
-    static const char *const FOUR[] = {"-t4", "-t 4", "-t=4", "--threads 4", "--threads=4", "-t0 -t4"};
-    static const char *const NONE[] = {"-Xcompiler -t", "-time t.csv", "-target-dir x", "-traditional",
-                                       "-o -t4",        "-Xptxas=-t4", "-D -t"};
+    static const char *const FOUR[] = {"-t4",         "-t 4",        "-t=4",
+                                       "--threads 4", "--threads=4", "-t0 -t4"};
+    static const char *const NONE[] = {"-Xcompiler -t", "-time t.csv", "-target-dir x",
+                                       "-traditional",  "-o -t4",      "-Xptxas=-t4",
+                                       "-D -t"};
     for (size_t i = 0; i < COUNT_OF(FOUR); i++) {
         NvccOptions options = parse(FOUR[i]);
         assert_string_equal(nvcc_find(&options, FLAG_THREADS)->value, "4");
@@ -80,8 +85,9 @@ TEST(options_files_are_read_and_loops_end) {
 }
 
 TEST(any_arguments_can_be_put_together_again) {
-    static char *const PIECES[] = {"-t", "-t4", "-D", "-Dx", "-o", "-", "--", "", "=", "-arch", "-gencode=",
-                                   "-Xcompiler", "a.cu", "-O", "-Ofc", "--std=", "-ccbin", "-m64", "-é"};
+    static char *const PIECES[] = {
+        "-t",        "-t4",        "-D",   "-Dx", "-o",   "-",      "--",     "",     "=", "-arch",
+        "-gencode=", "-Xcompiler", "a.cu", "-O",  "-Ofc", "--std=", "-ccbin", "-m64", "-é"};
     uint64_t seed = 1;
     for (int round = 0; round < 5000; round++) {
         Words words = {0};
@@ -94,6 +100,7 @@ TEST(any_arguments_can_be_put_together_again) {
 }
 
 RUN_TESTS(cmocka_unit_test(sizes), cmocka_unit_test(quoted_words_read_back),
-          cmocka_unit_test(thread_flags_in_every_spelling), cmocka_unit_test(architectures_are_counted_once),
+          cmocka_unit_test(thread_flags_in_every_spelling),
+          cmocka_unit_test(architectures_are_counted_once),
           cmocka_unit_test(options_files_are_read_and_loops_end),
           cmocka_unit_test(any_arguments_can_be_put_together_again))

@@ -10,15 +10,19 @@ TEST(thread_policy) {
         double percentage;
         long available, expected;
     } CASES[] = {
-        {UNSET, 1, UNSET, 1, 8, 8},     {UNSET, 1, UNSET, 0.6, 25, 15}, {UNSET, 1, UNSET, 0.5, 5, 3},
-        {UNSET, 1, UNSET, 0.07, 100, 7}, {UNSET, 1, UNSET, 7, 8, 8},    {UNSET, 0, UNSET, -1, 8, 1},
-        {UNSET, 1, 6, 0.1, 8, 6},       {UNSET, 1, 60, 1, 8, 8},        {UNSET, 1, 0, 1, 8, 1},
-        {UNSET, 4, 2, 1, 8, 4},         {UNSET, 40, UNSET, 0.1, 8, 8},  {64, 1, 2, 0.1, 8, 64},
+        {UNSET, 1, UNSET, 1, 8, 8},    {UNSET, 1, UNSET, 0.6, 25, 15},
+        {UNSET, 1, UNSET, 0.5, 5, 3},  {UNSET, 1, UNSET, 0.07, 100, 7},
+        {UNSET, 1, UNSET, 7, 8, 8},    {UNSET, 0, UNSET, -1, 8, 1},
+        {UNSET, 1, 6, 0.1, 8, 6},      {UNSET, 1, 60, 1, 8, 8},
+        {UNSET, 1, 0, 1, 8, 1},        {UNSET, 4, 2, 1, 8, 4},
+        {UNSET, 40, UNSET, 0.1, 8, 8}, {64, 1, 2, 0.1, 8, 64},
         {0, 4, UNSET, 1, 8, 1},
     };
     for (size_t i = 0; i < COUNT_OF(CASES); i++) {
-        Settings settings = {.threads = CASES[i].threads, .min_threads = CASES[i].least,
-                             .max_threads = CASES[i].most, .percentage = CASES[i].percentage};
+        Settings settings = {.threads = CASES[i].threads,
+                             .min_threads = CASES[i].least,
+                             .max_threads = CASES[i].most,
+                             .percentage = CASES[i].percentage};
         assert_int_equal(thread_budget(&settings, CASES[i].available).count, CASES[i].expected);
     }
 }
@@ -33,15 +37,22 @@ TEST(threads_of_one_file) {
 }
 
 TEST(patterns) {
-    static const char *const MATCHING[][2] = {
-        {"gemm_*.cu", "src/deep/gemm_f16.cu"}, {"src/*.cu", "src/a/b.cu"}, {"**/k.cu", "k.cu"},
-        {"src/**/k.cu", "src/k.cu"},           {"src/**/k.cu", "src/a/b/k.cu"}, {"**/a/**/k.cu", "a/k.cu"},
-        {"k?.cu", "x/k1.cu"},                  {"k?.cu", "ké.cu"},         {"k[0-3].cu", "k2.cu"},
-        {"k[!0-3].cu", "k7.cu"},               {"cutlass", "lib/cutlass_gemm.cu"}, {"a[1]", "x/a[1].cu"},
-        {"a[", "a[.cu"}};
-    static const char *const OTHERS[][2] = {{"gemm_*.cu", "gemm_a.cuh"}, {"src/*.cu", "lib/src/a.cu"},
-                                            {"k?.cu", "k12.cu"},         {"**/k.cu", "kk.cu"},
-                                            {"GEMM", "gemm.cu"},         {"k[0-3].cu", "k4.cu"}};
+    static const char *const MATCHING[][2] = {{"gemm_*.cu", "src/deep/gemm_f16.cu"},
+                                              {"src/*.cu", "src/a/b.cu"},
+                                              {"**/k.cu", "k.cu"},
+                                              {"src/**/k.cu", "src/k.cu"},
+                                              {"src/**/k.cu", "src/a/b/k.cu"},
+                                              {"**/a/**/k.cu", "a/k.cu"},
+                                              {"k?.cu", "x/k1.cu"},
+                                              {"k?.cu", "ké.cu"},
+                                              {"k[0-3].cu", "k2.cu"},
+                                              {"k[!0-3].cu", "k7.cu"},
+                                              {"cutlass", "lib/cutlass_gemm.cu"},
+                                              {"a[1]", "x/a[1].cu"},
+                                              {"a[", "a[.cu"}};
+    static const char *const OTHERS[][2] = {
+        {"gemm_*.cu", "gemm_a.cuh"}, {"src/*.cu", "lib/src/a.cu"}, {"k?.cu", "k12.cu"},
+        {"**/k.cu", "kk.cu"},        {"GEMM", "gemm.cu"},          {"k[0-3].cu", "k4.cu"}};
     for (size_t i = 0; i < COUNT_OF(MATCHING); i++)
         assert_true(pattern_matches(MATCHING[i][0], MATCHING[i][1]));
     for (size_t i = 0; i < COUNT_OF(OTHERS); i++)
@@ -68,5 +79,6 @@ TEST(static_pools_fit_the_budget) {
     assert_int_equal(pools_for_static_mode(16, 13 * GIB, (HeavyLoad){1, 6 * GIB, true}).heavy, 2);
 }
 
-RUN_TESTS(cmocka_unit_test(thread_policy), cmocka_unit_test(threads_of_one_file), cmocka_unit_test(patterns),
-          cmocka_unit_test(first_rule_wins), cmocka_unit_test(static_pools_fit_the_budget))
+RUN_TESTS(cmocka_unit_test(thread_policy), cmocka_unit_test(threads_of_one_file),
+          cmocka_unit_test(patterns), cmocka_unit_test(first_rule_wins),
+          cmocka_unit_test(static_pools_fit_the_budget))

@@ -43,7 +43,8 @@ TEST(v1_limits_come_from_the_parent) {
 }
 
 TEST(a_container_sees_its_group_at_the_mount) {
-    char *root = machine("3:cpu:/docker/abc\n", "30 1 0:26 /docker/abc /cpu rw - cgroup cgroup rw,cpu\n");
+    char *root =
+        machine("3:cpu:/docker/abc\n", "30 1 0:26 /docker/abc /cpu rw - cgroup cgroup rw,cpu\n");
     write_text(root, "cpu/cpu.cfs_quota_us", "300000\n");
     write_text(root, "cpu/cpu.cfs_period_us", "100000\n");
     assert_int_equal(host_cpus_under(root, 64).count, 3);
@@ -60,6 +61,7 @@ TEST(file_cache_is_free_and_tmpfs_is_not) {
     assert_int_equal(host_free_memory_under(root).bytes, 8 * GIB - 8160437862);
 }
 
-RUN_TESTS(cmocka_unit_test(v2_limits_come_from_the_parent), cmocka_unit_test(v1_limits_come_from_the_parent),
+RUN_TESTS(cmocka_unit_test(v2_limits_come_from_the_parent),
+          cmocka_unit_test(v1_limits_come_from_the_parent),
           cmocka_unit_test(a_container_sees_its_group_at_the_mount),
           cmocka_unit_test(file_cache_is_free_and_tmpfs_is_not))

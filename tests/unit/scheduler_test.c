@@ -22,9 +22,12 @@ TEST(random_builds_finish_inside_the_budget) {
         ArenaMark mark = arena_mark();
         uint64_t seed = round;
         int count = 1 + (int)random_below(&seed, 80);
-        Scenario scenario = {random_files(&seed, count, 1 + (int)(round % 3), 4), count,
-                             1 + (int)random_below(&seed, 100), 1L << random_below(&seed, 9),
-                             (512 + random_below(&seed, 16000)) * MIB, round % 2};
+        Scenario scenario = {random_files(&seed, count, 1 + (int)(round % 3), 4),
+                             count,
+                             1 + (int)random_below(&seed, 100),
+                             1L << random_below(&seed, 9),
+                             (512 + random_below(&seed, 16000)) * MIB,
+                             round % 2};
         Simulation result = simulate(scenario);
         assert_int_equal(result.worst_overshoot, 0);
         if (scenario.has_history)
@@ -44,7 +47,8 @@ TEST(fifty_thousand_files_fill_256_cores) {
 TEST(history_brings_builds_near_the_floor) {
     for (uint64_t seed = 1; seed <= 10; seed++) {
         uint64_t own_seed = seed;
-        Simulation result = simulate((Scenario){random_files(&own_seed, 200, 1, 4), 200, 512, 16, 128 * GIB, true});
+        Simulation result =
+            simulate((Scenario){random_files(&own_seed, 200, 1, 4), 200, 512, 16, 128 * GIB, true});
         assert_true(result.seconds <= 1.10 * floor_of(result, 16));
     }
 }
@@ -59,7 +63,8 @@ TEST(a_straggler_listed_last_starts_first) {
 TEST(a_stream_of_light_files_does_not_starve_a_heavy_one) {
     SimulatedFile files[2000];
     for (int i = 0; i < 2000; i++)
-        files[i] = (SimulatedFile){0, i == 100 ? 5 : 1 + i % 7 * 0.3, i == 100 ? 7 * GIB : 400 * MIB, 0};
+        files[i] =
+            (SimulatedFile){0, i == 100 ? 5 : 1 + i % 7 * 0.3, i == 100 ? 7 * GIB : 400 * MIB, 0};
     Simulation result = simulate((Scenario){files, 2000, 32, 16, 8 * GIB, true});
     assert_true(result.first_starts[100] < result.first_starts[140]);
 }
@@ -82,7 +87,8 @@ static void ignore(int ticket, void *context) {
 TEST(each_build_keeps_its_own_limit_inside_the_largest) {
     static Board board = {.builds = {{1, GIB, 0}, {4, GIB, 0}}, .ticket_count = 12};
     for (int i = 0; i < 12; i++)
-        board.tickets[i] = (Ticket){.state = TICKET_WAITING, .build = i / 6, .driver = NO_DRIVER, .slots = 1};
+        board.tickets[i] =
+            (Ticket){.state = TICKET_WAITING, .build = i / 6, .driver = NO_DRIVER, .slots = 1};
     scheduler_run(&board, 0, ignore, NULL);
     int running[2] = {0};
     for (int i = 0; i < 12; i++)

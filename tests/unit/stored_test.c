@@ -105,6 +105,7 @@ TEST(the_store_stays_in_its_size_and_keeps_what_is_used) {
 }
 
 RUN_TESTS(cmocka_unit_test(other_flags_or_architectures_give_only_a_lower_bound),
-          cmocka_unit_test(history_cut_at_any_length_gives_an_earlier_record), cmocka_unit_test(history_is_bounded),
-          cmocka_unit_test(history_format_1_opens), cmocka_unit_test(a_damaged_entry_is_a_miss),
+          cmocka_unit_test(history_cut_at_any_length_gives_an_earlier_record),
+          cmocka_unit_test(history_is_bounded), cmocka_unit_test(history_format_1_opens),
+          cmocka_unit_test(a_damaged_entry_is_a_miss),
           cmocka_unit_test(the_store_stays_in_its_size_and_keeps_what_is_used))

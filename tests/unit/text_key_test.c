@@ -3,7 +3,8 @@
 #include "cache/ir_key.h"
 #include "cache/text_key.h"
 
-static const char BEFORE[] = "# 1 \"a.h\"\ntypedef unsigned size_type;\nstruct tensor;\nint count;\n";
+static const char BEFORE[] =
+    "# 1 \"a.h\"\ntypedef unsigned size_type;\nstruct tensor;\nint count;\n";
 static const char AFTER[] = "\nint used(int);\nint main() { return used(1'0); }\n";
 
 static Hash key_with(const char *before, const char *inserted, const char *after) {
@@ -17,8 +18,13 @@ static bool is_inert(const char *before, const char *inserted, const char *after
 
 TEST(unused_prototypes_and_blank_lines_leave_the_key) {
     static const char *const INERT[] = {
-        "\n\n\n", "# 40 \"a.h\"\n", "void fresh();", "int fresh(void);", "size_type fresh(size_type n);",
-        "extern \"C\" const char *fresh(struct tensor *t, int sizes[4]);", "void fresh(tensor &t);",
+        "\n\n\n",
+        "# 40 \"a.h\"\n",
+        "void fresh();",
+        "int fresh(void);",
+        "size_type fresh(size_type n);",
+        "extern \"C\" const char *fresh(struct tensor *t, int sizes[4]);",
+        "void fresh(tensor &t);",
         "__attribute__ ((visibility (\"default\"))) extern struct tensor *\nfresh(\nint a);"};
     for (size_t i = 0; i < COUNT_OF(INERT); i++)
         assert_true(is_inert("", INERT[i], ""));
@@ -27,14 +33,29 @@ TEST(unused_prototypes_and_blank_lines_leave_the_key) {
 }
 
 TEST(anything_else_changes_the_key) {
-    static const char *const CHANGES[] = {
-        "int used(long);", "int fresh(count);", "int fresh(count * count);", "tensor fresh(tensor * count);",
-        "int fresh(int(count));", "int fresh(sizeof count);", "void fresh(struct unseen *);",
-        "void fresh(box<int> b);", "void fresh(int a = 1);", "void fresh() noexcept;", "static void fresh();",
-        "void fresh() {}", "int fresh;", "int *begin(tensor);", "void __fresh();", "void *operator new(size_type);",
-        "__attribute__((constructor)) void fresh();", "__attribute__((global)) void fresh();",
-        "void fresh() __asm__(\"used\");", "template <class T> void fresh();", "void fresh(), other();",
-        "\n#pragma pack(1)\n", "typedef void fresh();"};
+    static const char *const CHANGES[] = {"int used(long);",
+                                          "int fresh(count);",
+                                          "int fresh(count * count);",
+                                          "tensor fresh(tensor * count);",
+                                          "int fresh(int(count));",
+                                          "int fresh(sizeof count);",
+                                          "void fresh(struct unseen *);",
+                                          "void fresh(box<int> b);",
+                                          "void fresh(int a = 1);",
+                                          "void fresh() noexcept;",
+                                          "static void fresh();",
+                                          "void fresh() {}",
+                                          "int fresh;",
+                                          "int *begin(tensor);",
+                                          "void __fresh();",
+                                          "void *operator new(size_type);",
+                                          "__attribute__((constructor)) void fresh();",
+                                          "__attribute__((global)) void fresh();",
+                                          "void fresh() __asm__(\"used\");",
+                                          "template <class T> void fresh();",
+                                          "void fresh(), other();",
+                                          "\n#pragma pack(1)\n",
+                                          "typedef void fresh();"};
     for (size_t i = 0; i < COUNT_OF(CHANGES); i++)
         if (is_inert("", CHANGES[i], ""))
             fail_msg("%s left the key as it was", CHANGES[i]);
@@ -42,9 +63,14 @@ TEST(anything_else_changes_the_key) {
 
 TEST(context_can_make_a_prototype_matter) {
     static const char *const CONTEXTS[][2] = {
-        {"struct s {\n", "\n};"}, {"const char *s = R\"x(\n);\n", "\n)x\";"}, {"\n#pragma hd_warning_disable\n", ""},
-        {"struct s <% int a;\n", "%>;"}, {"", "\n#pragma weak fresh\n"}, {"", "auto *p = fresh;"},
-        {"template <class T> requires requires { T(); }\n", "void g() {}"}, {"const char *s = \"\\\";", "\";"}};
+        {"struct s {\n", "\n};"},
+        {"const char *s = R\"x(\n);\n", "\n)x\";"},
+        {"\n#pragma hd_warning_disable\n", ""},
+        {"struct s <% int a;\n", "%>;"},
+        {"", "\n#pragma weak fresh\n"},
+        {"", "auto *p = fresh;"},
+        {"template <class T> requires requires { T(); }\n", "void g() {}"},
+        {"const char *s = \"\\\";", "\";"}};
     for (size_t i = 0; i < COUNT_OF(CONTEXTS); i++)
         if (is_inert(CONTEXTS[i][0], "void fresh(int);", CONTEXTS[i][1]))
             fail_msg("context %zu left the key as it was", i);
@@ -78,8 +104,11 @@ TEST(padding_adds_only_blank_lines_before_markers) {
 }
 
 TEST(garbage_is_keyed_without_harm) {
-    static const char *const PIECES[] = {"{", "}", ";", "(", ")", "\"", "'", "R\"", "\\", "\n", "#", "# 1 ", "/*", "//",
-                                         " ", "typedef ", "void ", "f", "namespace ", "extern \"C\"", "struct ", "*", "1"};
+    static const char *const PIECES[] = {"{",        "}",     ";",   "(",          ")",
+                                         "\"",       "'",     "R\"", "\\",         "\n",
+                                         "#",        "# 1 ",  "/*",  "//",         " ",
+                                         "typedef ", "void ", "f",   "namespace ", "extern \"C\"",
+                                         "struct ",  "*",     "1"};
     uint64_t seed = 1;
     for (int round = 0; round < 3000; round++) {
         ArenaMark mark = arena_mark();
@@ -94,7 +123,9 @@ TEST(garbage_is_keyed_without_harm) {
 }
 
 RUN_TESTS(cmocka_unit_test(unused_prototypes_and_blank_lines_leave_the_key),
-          cmocka_unit_test(anything_else_changes_the_key), cmocka_unit_test(context_can_make_a_prototype_matter),
+          cmocka_unit_test(anything_else_changes_the_key),
+          cmocka_unit_test(context_can_make_a_prototype_matter),
           cmocka_unit_test(lines_count_where_a_program_can_see_them),
           cmocka_unit_test(a_prototype_that_no_compiler_has_seen_stays_in),
-          cmocka_unit_test(padding_adds_only_blank_lines_before_markers), cmocka_unit_test(garbage_is_keyed_without_harm))
+          cmocka_unit_test(padding_adds_only_blank_lines_before_markers),
+          cmocka_unit_test(garbage_is_keyed_without_harm))
