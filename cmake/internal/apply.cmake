@@ -35,7 +35,7 @@ function(_forge_parallel_keep_database_fresh)
   add_custom_command(
     OUTPUT "${database}" COMMAND "${helper}" refresh "${CMAKE_BINARY_DIR}"
     DEPENDS "${CMAKE_BINARY_DIR}/forge/project.txt" COMMENT "Writing forge/compile_commands.json"
-    VERBATIM)
+    JOB_POOL forge_compile VERBATIM)
   add_custom_target(forge_parallel_compdb ALL DEPENDS "${database}")
 endfunction()
 

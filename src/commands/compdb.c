@@ -2,7 +2,9 @@
 #include "base/path.h"
 #include "commands/command.h"
 #include "compdb/database.h"
+#include "config/budget.h"
 #include "host/child.h"
+#include "sched/ledger.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -26,8 +28,11 @@ int command_refresh(const Invocation *invocation) {
             fail_errno("write", database);
         return EXIT_SUCCESS;
     }
+    Settings settings = settings_load(&project, LOAD_QUIETLY);
+    int ticket = budget_hold_slots(&project, &settings, 1); // asking nvcc runs the host compiler
     Outcome outcome =
         child_run((Command){.words = WORDS(path_self(), "compdb", (char *)project.build_dir)});
+    ledger_release(ticket, 0);
     file_send(STDERR_FILENO, outcome.err);
     return EXIT_SUCCESS;
 }

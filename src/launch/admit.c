@@ -11,8 +11,6 @@
 #include <sys/wait.h>
 
 static const double SAMPLE_SECONDS = 0.02;
-// A file with no history goes first, in case it turns out to be the longest.
-static const double UNKNOWN_URGENCY = 1e6;
 static const uint64_t NEARLY_FULL_DISK = 4 * MIB;
 
 Request admit_request(const Job *job, StageKind kind, const char *arch) {

@@ -18,7 +18,7 @@
 // Part of the file's name. Raise it when the layout of Shared changes.
 enum { LEDGER_FORMAT = 1 };
 // Files may not fill the board: their stages need tickets too.
-enum { MOST_FILE_TICKETS = MOST_TICKETS / 2, FULL = -1 };
+enum { MOST_FILE_TICKETS = MOST_TICKETS / 2, FULL = NO_TICKET };
 
 static const double SWEEP_SECONDS = 0.2, SLEEP_PER_WAITER = 0.016;
 static const double GATHER_QUIET_SECONDS = 0.05, GATHER_MOST_SECONDS = 1.5;

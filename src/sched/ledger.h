@@ -7,6 +7,11 @@
 #include "sched/scheduler.h"
 #include "sched/stage.h"
 
+enum { NO_TICKET = -1 };
+
+// Work with no history goes first, in case it turns out to be the longest.
+#define UNKNOWN_URGENCY 1e6
+
 typedef struct {
     Hash tree;
     long threads;

@@ -95,20 +95,10 @@ static void compile_batch(Trials trials, Search *search) {
 
 // One kernel at a time runs, of all this user's builds. One for the CPU also takes every slot.
 static bool run_alone(Trials trials, const Tuning *tuning, Words words, Outcome *outcome) {
-    bool has_ledger = ledger_open();
-    int turn = has_ledger ? file_lock(path_join(ledger_folder(), "timing")) : -1, ticket = -1;
-    events_start();
-    if (has_ledger && !tuning->is_for_gpu) {
-        long threads = budget_threads(trials.settings);
-        Request request = {
-            .budget = {ledger_tree(trials.project->build_dir), threads, trials.settings->memory},
-            .ticket = {.driver = NO_DRIVER,
-                       .slots = (int)threads,
-                       .is_measured = true,
-                       .urgency = 1e9},
-            .label = {.kind = STAGE_COMPILE}};
-        ticket = ledger_acquire(&request, &(Grant){0});
-    }
+    int turn = ledger_open() ? file_lock(path_join(ledger_folder(), "timing")) : -1;
+    int ticket = tuning->is_for_gpu ? NO_TICKET
+                                    : budget_hold_slots(trials.project, trials.settings,
+                                                        budget_threads(trials.settings));
     Child child = child_start((Command){.words = words});
     bool has_ended = child_finish_within(&child, trials.settings->probe_timeout);
     *outcome = child.outcome;

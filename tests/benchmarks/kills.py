@@ -20,11 +20,11 @@ from watch import descendants, object_contents, program
 def main() -> None:
     parser = parser_for(__doc__)
     parser.add_argument("--builds", type=int, default=200)
+    parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
-    chance, victims, failed_builds = random.Random(1), Counter[str](), 0
+    chance, victims, failed_builds = random.Random(options.seed), Counter[str](), 0
     with scratch_folder() as folder:
-        # Launchers that are killed outright leave their temporary folders. With one slot more
-        # than a single stage needs, a leaked slot or two would soon show as a hang.
+        # Launchers that are killed outright leave their temporary folders.
         os.environ.update(TMPDIR=str(folder), FORGE_THREADS="2")
         tree = Tree("forge", options.project, folder, options)
         objects = [tree.folder / name for name in tree.targets or tree.cuda_objects()]
@@ -39,10 +39,10 @@ def main() -> None:
             build = subprocess.Popen(tree.command(8), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
             for _ in range(chance.randint(1, 3)):
                 time.sleep(chance.uniform(0.02, seconds / 4))
-                candidates = [pid for pid in descendants(build.pid) if program(pid) not in ("", "ninja")]
+                programs = {pid: program(pid) for pid in descendants(build.pid)}
                 with contextlib.suppress(IndexError, ProcessLookupError):
-                    name = program(pid := chance.choice(candidates))
-                    os.kill(pid, signal.SIGKILL)
+                    name = chance.choice(sorted(set(programs.values()) - {"", "ninja", "dash", "bash"}))
+                    os.kill(chance.choice([pid for pid in programs if programs[pid] == name]), signal.SIGKILL)
                     victims[name] += 1
             failed_builds += build.wait(timeout=60 + 20 * seconds) != 0
             subprocess.run(tree.command(8), stdout=subprocess.DEVNULL, check=True, timeout=60 + 20 * seconds)

@@ -64,7 +64,7 @@ class Tree:
 
     def __init__(self, tool: str, project: Path, folder: Path, options: argparse.Namespace) -> None:
         self.tool, self.folder, self.helper = tool, folder / f"{tool}-build", options.helper
-        defines = ["CMAKE_BUILD_TYPE=Release", "CMAKE_EXPORT_COMPILE_COMMANDS=ON", *options.defines]
+        defines = ["CMAKE_BUILD_TYPE=Release", *options.defines]
         if tool == "forge":
             defines += [f"CMAKE_PROJECT_INCLUDE={ROOT}/cmake/ForgeParallel.cmake", f"FORGE_PARALLEL_EXECUTABLE={self.helper}"]
         elif tool != "plain":

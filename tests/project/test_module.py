@@ -97,7 +97,7 @@ class TestThreadBudget(ProjectTest):
         with Watch() as watch:
             self.build(*build_options, FORGE_THREADS=3)
         self.assertEqual(watch.most_stages, 3)
-        self.assertTrue(any("--threads=3" in command for command in watch.nvcc_commands), watch.nvcc_commands)
+        self.assertTrue(any(re.search("--threads.3", command) for command in watch.nvcc_commands), watch.nvcc_commands)
         self.assertEqual(list(self.temporary.iterdir()), [])
 
     def test_ninja(self):
