@@ -16,6 +16,7 @@ EMBED_TEXT(KERNEL_SOURCE, "plugin/probe/kernels.cu");
 
 // Large enough that the caches and the start and end of a launch are lost in it.
 static const size_t LARGEST_BUFFER = 2 * GIB;
+enum { MOST_QUEUED_LAUNCHES = 400 };
 static const double SAMPLE_SECONDS = 0.002;
 // Tensor cores under steady load reach the power limit, and each figure would then depend on how
 // hard the one before it ran.
@@ -27,20 +28,32 @@ static struct {
     size_t buffer_bytes;
 } gpu;
 
-// Returns the seconds that the launches took, by the device's own clock.
-static double launch_timed(void *kernel, Launch launch, uint64_t amount, long launches) {
+static void enqueue(void *kernel, Launch launch, uint64_t amount, long launches) {
     void *arguments[] = {&gpu.in, &gpu.out, &amount, &gpu.operations};
-    float milliseconds;
-    CUDA(cuEventRecord, gpu.started, NULL);
     for (long i = 0; i < launches; i++)
         CUDA(cuLaunchKernel, kernel, (unsigned)launch.grid_size, 1, 1, (unsigned)launch.block_size,
              1, 1, 0, NULL, arguments, NULL);
+}
+
+// Returns the seconds that the launches took, by the device's own clock.
+static double launch_timed(void *kernel, Launch launch, uint64_t amount, long launches) {
+    float milliseconds;
+    CUDA(cuEventRecord, gpu.started, NULL);
+    enqueue(kernel, launch, amount, launches);
     CUDA(cuEventRecord, gpu.ended, NULL);
     CUDA(cuEventSynchronize, gpu.ended);
     CUDA(cuEventElapsedTime, &milliseconds, gpu.started, gpu.ended);
     if (!(milliseconds > 0))
         fail(EXIT_FAILURE, "the device's timer gave %g ms", (double)milliseconds);
     return (double)milliseconds * 1e-3;
+}
+
+// They are queued behind other work, so that the pace is the device's and not the host's.
+static Sample time_empty_launches(void *empty, Launch launch, long count) {
+    void *copy;
+    CUDA(cuModuleGetFunction, &copy, gpu.module, "bandwidth_copy_4");
+    enqueue(copy, launch, gpu.buffer_bytes, 2);
+    return (Sample){launch_timed(empty, (Launch){1, 1, 0}, 0, count), (double)count};
 }
 
 static Sample run_on_gpu(const char *figure, Launch launch, long iterations) {
@@ -53,7 +66,7 @@ static Sample run_on_gpu(const char *figure, Launch launch, long iterations) {
     if (cuda_driver.cuModuleGetFunction(&kernel, gpu.module, name) != 0)
         return (Sample){1, 0};
     if (is_overhead)
-        return (Sample){launch_timed(kernel, (Launch){1, 1, 0}, 0, iterations), (double)iterations};
+        return time_empty_launches(kernel, launch, MIN(iterations, MOST_QUEUED_LAUNCHES));
     // Repeats are separate launches. Inside one kernel they would be served from the L2 cache.
     if (moves_memory) {
         size_t blocks_with_work =

@@ -155,5 +155,6 @@ class TestReusedCodeOnAGpu(ProjectTest):
                                    ("struct Unused {};\n", "hit: same device code")]:
             self.write("kernels.h", (self.source / "kernels.h").read_text() + addition)
             self.build()
-            self.assertEqual(self.reuse("cicc"), [expected])
+            gemm = [record for record in self.timeline() if record["source"] == "gemm.cu"][-1]["reuse"][0]
+            self.assertEqual(f"{'hit' if gemm['hit'] else 'miss'}: {gemm['reason']}", expected)
             self.assertEqual(self.call(self.tree / "kernels").stdout.count("right"), 3)
