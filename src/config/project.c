@@ -54,7 +54,11 @@ const char *fact_in(Words facts, const char *name) {
 char *project_source_name(const Project *project, const char *path) {
     const char *settings =
         project->build_dir ? NULL : path_find_upwards(project->source_dir, "forge.json");
-    return path_within(path, settings ? settings : project->source_dir);
+    char *name = path_within(path, settings ? settings : project->source_dir);
+    if (!text_starts(name, "../") || !project->build_dir)
+        return name;
+    char *generated = path_within(path, project->build_dir);
+    return text_starts(generated, "../") ? name : path_join("<build>", generated);
 }
 
 char *project_file(const Project *project, const char *name) {

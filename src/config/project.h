@@ -22,7 +22,8 @@ Words facts_read(const char *path);
 // The value, or NULL if it is missing or empty.
 const char *fact_in(Words facts, const char *name);
 const char *project_fact(const Project *project, const char *name);
-// The path that rules and the history know a file by: relative to the top source folder.
+// The path that rules and the history know a file by: relative to the top source folder, or
+// "<build>/..." in a build tree that is outside it.
 char *project_source_name(const Project *project, const char *path);
 // A path under the build tree's forge folder.
 char *project_file(const Project *project, const char *name);

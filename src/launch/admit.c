@@ -90,7 +90,7 @@ static RunResult supervise(int ticket, Child *child, Run *run) {
         if (child_wait(child, SAMPLE_SECONDS))
             break;
         memory = process_tree_memory(child->pid);
-        run->peak = MAX(run->peak, memory.resident);
+        run_note_size(run, memory.resident);
     }
     if (child->pid) {
         child_stop(child, SIGTERM);

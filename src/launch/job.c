@@ -18,6 +18,8 @@
 // Not a name that a compiler could have: the stand-ins are in the same folder.
 static const char JOB_FILE[] = ".job";
 
+static const double FIRST_STEP_SECONDS = 0.125;
+
 static HistoryKey history_key(const JobContext *context) {
     const Job *job = context->job;
     return (HistoryKey){settings_cache_dir(&context->settings, &context->project), job->source,
@@ -87,9 +89,22 @@ JobContext job_join(const char *folder) {
 Run *job_add_run(Job *job, StageKind kind, const char *arch) {
     int index = job->run_count++;
     Run *run = index < MOST_RUNS ? &job->runs[index] : arena_alloc(sizeof *run);
-    *run = (Run){.kind = kind, .token = NO_TOKEN, .queued = clock_now()};
+    *run = (Run){
+        .kind = kind, .token = NO_TOKEN, .queued = clock_now(), .step_seconds = FIRST_STEP_SECONDS};
     TEXT_STORE(run->arch, arch);
     return run;
+}
+
+void run_note_size(Run *run, uint64_t bytes) {
+    double elapsed = clock_now() - run->started;
+    while (elapsed >= SIZE_STEPS * run->step_seconds) {
+        for (size_t i = 0; i < SIZE_STEPS; i++)
+            run->sizes[i] = 2 * i < SIZE_STEPS ? MAX(run->sizes[2 * i], run->sizes[2 * i + 1]) : 0;
+        run->step_seconds *= 2;
+    }
+    uint32_t *size = &run->sizes[(size_t)(elapsed / run->step_seconds)];
+    *size = MAX(*size, (uint32_t)(bytes / MIB));
+    run->peak = MAX(run->peak, bytes);
 }
 
 void job_add_reuse(Job *job, Reuse reuse) {
@@ -132,13 +147,17 @@ static void teach_history(const JobContext *context, bool succeeded) {
 
 static json_t *run_to_json(const Run *run) {
     static const char *const RESULTS[] = {"unfinished", "done", "failed", "restarted", "killed"};
-    return json_pack("{ss so ss ss sf sf sf sf sI sI}", "stage", stage_name(run->kind), "arch",
-                     json_text(run->arch), "result", RESULTS[run->result], "waited_for",
+    json_t *sizes = json_array();
+    for (int i = 0; i < SIZE_STEPS && i * run->step_seconds < run->ended - run->started; i++)
+        json_array_append_new(sizes, json_integer(run->sizes[i]));
+    return json_pack("{ss so ss ss sf sf sf sf sI sI sf so}", "stage", stage_name(run->kind),
+                     "arch", json_text(run->arch), "result", RESULTS[run->result], "waited_for",
                      run->lacked_memory ? "memory" : "slot", "queued",
                      round_to_milliseconds(run->queued), "start",
                      round_to_milliseconds(run->started), "end", round_to_milliseconds(run->ended),
                      "cpu", round_to_milliseconds(run->cpu_seconds), "peak", (json_int_t)run->peak,
-                     "memory_budget", (json_int_t)run->memory_budget);
+                     "memory_budget", (json_int_t)run->memory_budget, "step", run->step_seconds,
+                     "mebibytes", sizes);
 }
 
 static json_t *reuse_to_json(const Reuse *reuse) {

@@ -9,7 +9,7 @@
 #include <limits.h>
 #include <stdatomic.h>
 
-enum { MOST_RUNS = 256 };
+enum { MOST_RUNS = 256, SIZE_STEPS = 16 };
 
 typedef enum { RUN_UNFINISHED, RUN_DONE, RUN_FAILED, RUN_EVICTED, RUN_KILLED } RunResult;
 
@@ -23,6 +23,9 @@ typedef struct {
     int token;      // from make's jobserver
     double queued, started, ended, cpu_seconds;
     uint64_t peak, memory_budget;
+    // Mebibytes, for the report: the most seen in each step. Steps double to cover the run.
+    uint32_t sizes[SIZE_STEPS];
+    double step_seconds;
 } Run;
 
 // What the cache did about one stage.
@@ -67,6 +70,7 @@ bool job_share(JobContext *context);
 JobContext job_join(const char *folder);
 
 Run *job_add_run(Job *job, StageKind kind, const char *arch);
+void run_note_size(Run *run, uint64_t bytes);
 void job_add_reuse(Job *job, Reuse reuse);
 
 // Writes the timeline, and the history too if `teaches`.

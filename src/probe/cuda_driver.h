@@ -12,6 +12,7 @@ enum {
     CUDA_MULTIPROCESSOR_COUNT = 16,
     CUDA_COMPUTE_CAPABILITY_MAJOR = 75,
     CUDA_COMPUTE_CAPABILITY_MINOR = 76,
+    CUDA_STREAM_NON_BLOCKING = 1,
     CUDA_UUID_BYTES = 16
 };
 
@@ -36,6 +37,7 @@ enum {
     X(cuMemcpyDtoH_v2, void *, uint64_t, size_t)                                                   \
     X(cuLaunchKernel, void *, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,          \
       unsigned, void *, void **, void **)                                                          \
+    X(cuStreamCreate, void **, unsigned)                                                           \
     X(cuEventCreate, void **, unsigned)                                                            \
     X(cuEventRecord, void *, void *)                                                               \
     X(cuEventSynchronize, void *)                                                                  \

@@ -23,7 +23,7 @@ static const double SAMPLE_SECONDS = 0.002;
 static const double REST_SECONDS = 0.005;
 
 static struct {
-    void *module, *started, *ended;
+    void *module, *started, *ended, *stream;
     uint64_t in, out, operations;
     size_t buffer_bytes;
 } gpu;
@@ -32,15 +32,15 @@ static void enqueue(void *kernel, Launch launch, uint64_t amount, long launches)
     void *arguments[] = {&gpu.in, &gpu.out, &amount, &gpu.operations};
     for (long i = 0; i < launches; i++)
         CUDA(cuLaunchKernel, kernel, (unsigned)launch.grid_size, 1, 1, (unsigned)launch.block_size,
-             1, 1, 0, NULL, arguments, NULL);
+             1, 1, 0, gpu.stream, arguments, NULL);
 }
 
 // Returns the seconds that the launches took, by the device's own clock.
 static double launch_timed(void *kernel, Launch launch, uint64_t amount, long launches) {
     float milliseconds;
-    CUDA(cuEventRecord, gpu.started, NULL);
+    CUDA(cuEventRecord, gpu.started, gpu.stream);
     enqueue(kernel, launch, amount, launches);
-    CUDA(cuEventRecord, gpu.ended, NULL);
+    CUDA(cuEventRecord, gpu.ended, gpu.stream);
     CUDA(cuEventSynchronize, gpu.ended);
     CUDA(cuEventElapsedTime, &milliseconds, gpu.started, gpu.ended);
     if (!(milliseconds > 0))
@@ -49,11 +49,15 @@ static double launch_timed(void *kernel, Launch launch, uint64_t amount, long la
 }
 
 // They are queued behind other work, so that the pace is the device's and not the host's.
+// That pace differs between the device's queues, so each sample takes a new stream.
 static Sample time_empty_launches(void *empty, Launch launch, long count) {
     void *copy;
     CUDA(cuModuleGetFunction, &copy, gpu.module, "bandwidth_copy_4");
+    CUDA(cuStreamCreate, &gpu.stream, CUDA_STREAM_NON_BLOCKING);
     enqueue(copy, launch, gpu.buffer_bytes, 2);
-    return (Sample){launch_timed(empty, (Launch){1, 1, 0}, 0, count), (double)count};
+    double seconds = launch_timed(empty, (Launch){1, 1, 0}, 0, count);
+    gpu.stream = NULL; // it goes with the context
+    return (Sample){seconds, (double)count};
 }
 
 static Sample run_on_gpu(const char *figure, Launch launch, long iterations) {

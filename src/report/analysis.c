@@ -43,13 +43,14 @@ static void tally(json_t *sums, const json_t *run) {
 
 static json_t *describe_run(const json_t *run, double origin) {
     return json_pack(
-        "{ss ss ss ss sf sf sf sI}", "stage", json_text_at(run, "stage"), "arch",
+        "{ss ss ss ss sf sf sf sI sO* sO*}", "stage", json_text_at(run, "stage"), "arch",
         json_text_at(run, "arch"), "result", json_text_at(run, "result"), "waited_for",
         json_text_at(run, "waited_for"), "start",
         round_to_milliseconds(json_number_at(run, "start") - origin), "seconds",
         round_to_milliseconds(run_seconds(run)), "waited",
         round_to_milliseconds(json_number_at(run, "start") - json_number_at(run, "queued")), "peak",
-        (json_int_t)json_number_at(run, "peak"));
+        (json_int_t)json_number_at(run, "peak"), "step", json_object_get(run, "step"), "mebibytes",
+        json_object_get(run, "mebibytes"));
 }
 
 static json_t *describe_file(const json_t *record, double origin, json_t *report) {

@@ -14,9 +14,10 @@ EDITS = {
     "a new struct": "struct BenchmarkFirst { int value; };\n",
     "another struct": "struct BenchmarkSecond { int value; };\n",
 }
+# Static, because a file's first external symbol goes into its module id, and so into its PTX.
 HOST_EDITS = {
-    "a new host function": "int benchmark_first(int x) { return x + 1; }\n",
-    "another host function": "int benchmark_second(int x) { return x + 2; }\n",
+    "a new host function": "__attribute__((used)) static int benchmark_first(int x) { return x + 1; }\n",
+    "another host function": "__attribute__((used)) static int benchmark_second(int x) { return x + 2; }\n",
 }
 
 

@@ -57,6 +57,8 @@ class ProjectTest(unittest.TestCase):
         self.env.update(FORGE_STATE_DIR=str(self.top / "state"), TMPDIR=str(self.temporary), CUDACXX=NVCC,
                         XDG_CACHE_HOME=str(self.top / "user-cache"), CCACHE_DIR=str(self.top / "ccache"),
                         FORGE_THREADS="2", LC_ALL="C")
+        if "TEST_HOST_COMPILER" in os.environ:
+            self.env["NVCC_CCBIN"] = os.environ["TEST_HOST_COMPILER"]
 
     def write(self, name, text):
         path = self.source / name
