@@ -10,6 +10,9 @@
 
 #include <stdlib.h>
 
+// Below this there is little but cuda_runtime.h, and the key would cost a fifth of the compile.
+enum { SMALLEST_INPUT = 1400 << 10 };
+
 static Bytes directives_of(Bytes text) {
     Bytes directives = {0};
     Lexer lexer = lexer_start(text);
@@ -36,6 +39,8 @@ const char *host_key(const Lookup *lookup, Hash *key) {
     Bytes text;
     if (!text_ends(input, ".cudafe1.cpp") || !text_equal(path_parent(input), job->folder))
         return "unknown inputs or outputs";
+    if (file_size(input) < SMALLEST_INPUT && !lookup->context->settings.cache_always)
+        return "cheaper to compile than to look up";
     if (!file_read(input, &text) || !file_write(directives, directives_of(text)))
         return "unreadable input";
     if (bytes_contain(text, "incbin") || bytes_contain(text, ".include"))

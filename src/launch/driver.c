@@ -46,6 +46,17 @@ static void enter_environment(const Job *job, const Toolkit *toolkit) {
     setenv(JOB_VARIABLE, job->folder, 1);
 }
 
+// For -arch=native, nvcc puts its own folder first on the PATH, ahead of the stand-ins. Called
+// through a link, it takes the job's folder for its own. A script in front of nvcc cannot be moved.
+static char *name_to_call(const Job *job, const char *nvcc, const NvccOptions *options,
+                          const Toolkit *toolkit) {
+    const char *here = toolkit_variable(toolkit, "_HERE_");
+    char *link = path_join(job->folder, "nvcc");
+    bool needs_link = words_have(nvcc_architectures(options), "native") && here &&
+                      text_equal(nvcc, path_join(here, "nvcc"));
+    return needs_link && symlink(nvcc, link) == 0 ? link : (char *)nvcc;
+}
+
 static Words driver_words(const JobContext *context, const char *nvcc, const NvccOptions *options,
                           const Toolkit *toolkit) {
     const Job *job = context->job;
@@ -53,7 +64,7 @@ static Words driver_words(const JobContext *context, const char *nvcc, const Nvc
     unsigned replaced = 1U << FLAG_HOST_COMPILER | (sets_threads ? 1U << FLAG_THREADS : 0);
     long threads = threads_for_file(rule_for(&context->settings.rules, job->source),
                                     nvcc_call_width(options), job->budget.threads);
-    Words words = WORDS((char *)nvcc, "-noprof", "-ccbin",
+    Words words = WORDS(name_to_call(job, nvcc, options, toolkit), "-noprof", "-ccbin",
                         path_join(job->folder, path_name(toolkit->host_compiler)));
     if (sets_threads && threads)
         words_add(&words, text_format("--threads=%ld", threads));

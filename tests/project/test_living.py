@@ -194,9 +194,10 @@ class TestPassingThrough(ProjectTest):
         for flags in [["-gencode=arch=compute_90,code=compute_90", "-gencode=arch=compute_90a,code=sm_90a"],
                       ["-gencode=arch=compute_120a,code=sm_120a"], ["-arch=all-major"], ["-arch=native"],
                       ["--no-such-flag"], ["-Xptxas=--no-such-flag"], ["-forward-unknown-to-host-compiler", "-fwrapv"],
-                      ["-ccbin", "/usr/bin"], ["-ptx"]]:
+                      ["-ccbin", "/usr/bin"], ["-dc"]]:
             with self.subTest(flags):
                 self.compare_with_plain("a.cu", *flags)
+                self.assertTrue("--no-such-flag" in flags or "cudafe++" in [run["stage"] for run in self.timeline()[-1]["runs"]])
 
     def test_options_files_and_flag_variables(self):
         self.write("a.cu", 'static_assert(sizeof(TEXT) == 4, "");\n' + kernel("a"))
