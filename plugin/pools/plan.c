@@ -9,11 +9,6 @@
 const char COMPILE_POOL_NAME[] = "forge_compile", HEAVY_POOL_NAME[] = "forge_heavy",
            LINK_POOL_NAME[] = "forge_link";
 
-#define FOR_EACH_SOURCE(targets, source)                                                           \
-    for (Target *owner = (targets).items; owner < (targets).items + (targets).count; owner++)      \
-        for (Source *source = owner->sources; source < owner->sources + owner->source_count;       \
-             source++)
-
 static uint64_t expected_peak(const Source *source, const Settings *settings, const json_t *peaks) {
     const Rule *rule = rule_for(&settings->rules, source->name);
     return MAX(rule ? rule->memory : 0, (uint64_t)json_number_at(peaks, source->name));
@@ -25,10 +20,12 @@ static HeavyLoad mark_by_memory(Plan *plan, const Project *project, const Settin
     json_t *peaks =
         project->build_dir ? history_peaks_by_source(settings_cache_dir(settings, project)) : NULL;
     uint64_t largest = 0;
-    FOR_EACH_SOURCE(plan->targets, source)
-    largest = MAX(largest, expected_peak(source, settings, peaks));
+    for (Source *source = plan->targets.sources;
+         source < plan->targets.sources + plan->targets.source_count; source++)
+        largest = MAX(largest, expected_peak(source, settings, peaks));
     HeavyLoad heavy = {.threads = 1};
-    FOR_EACH_SOURCE(plan->targets, source) {
+    for (Source *source = plan->targets.sources;
+         source < plan->targets.sources + plan->targets.source_count; source++) {
         uint64_t peak = expected_peak(source, settings, peaks);
         source->is_heavy = 2 * peak > largest && peak > memory / (uint64_t)plan->threads;
         if (source->is_heavy && (!heavy.memory || peak < heavy.memory))
@@ -49,7 +46,8 @@ static HeavyLoad mark_by_rules(Plan *plan, const Project *project, const Setting
     for (size_t i = 0; i < settings->rules.count && !project->build_dir; i++)
         widen(&heavy, settings->rules.items[i].threads, settings->rules.items[i].memory);
     bool any_heavy = false, any_light = false;
-    FOR_EACH_SOURCE(plan->targets, source) {
+    for (Source *source = plan->targets.sources;
+         source < plan->targets.sources + plan->targets.source_count; source++) {
         const Rule *rule = rule_for(&settings->rules, source->name);
         if (rule && project_fact(project, "nvcc") && text_ends(source->name, ".cu"))
             source->threads = MIN(MAX(rule->threads, 0), plan->threads);

@@ -27,7 +27,6 @@ static bool is_compiled(const char *path) {
 static void read_sources(Target *target, const Project *project, const char *folder,
                          const char *list) {
     Words paths = words_split(list, ";");
-    target->sources = arena_alloc(paths.count * sizeof(Source));
     const char *top = path_join(project->source_dir, "");
     for (size_t i = 0; i < paths.count; i++) {
         const char *path = paths.items[i];
@@ -42,14 +41,18 @@ static void read_sources(Target *target, const Project *project, const char *fol
 }
 
 Targets targets_read(const Project *project) {
-    Words lines = words_split(
-        project->build_dir ? file_text(project_file(project, "targets.txt")) : "", "\n");
-    Targets targets = {arena_alloc(lines.count * sizeof(Target)), 0};
+    const char *text = project->build_dir ? file_text(project_file(project, "targets.txt")) : "";
+    Words lines = words_split(text, "\n");
+    size_t most_sources = lines.count;
+    for (const char *at = text; *at; at++)
+        most_sources += *at == ';';
+    Targets targets = {.items = arena_alloc(lines.count * sizeof(Target)),
+                       .sources = arena_alloc(most_sources * sizeof(Source))};
     for (size_t i = 0; i < lines.count; i++) {
         const char *fields[FIELDS];
         for (size_t field = 0; field < FIELDS; field++) {
-            const char *text = strsep(&lines.items[i], "\t");
-            fields[field] = text && !text_ends(text, "-NOTFOUND") ? text : "";
+            const char *value = strsep(&lines.items[i], "\t");
+            fields[field] = value && !text_ends(value, "-NOTFOUND") ? value : "";
         }
         if (!*fields[TYPE] || TEXT_IS_ANY(fields[TYPE], "UTILITY", "INTERFACE_LIBRARY"))
             continue;
@@ -61,9 +64,10 @@ Targets targets_read(const Project *project) {
                            fields[LINK_POOL],
                            fields[EXPORTS_COMMANDS],
                            fields[DEBUG_INFO],
-                           NULL,
+                           targets.sources + targets.source_count,
                            0};
         read_sources(target, project, fields[FOLDER], fields[SOURCES]);
+        targets.source_count += target->source_count;
     }
     return targets;
 }

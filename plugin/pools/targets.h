@@ -21,6 +21,8 @@ typedef struct {
 typedef struct {
     Target *items;
     size_t count;
+    Source *sources; // of all targets, one after another
+    size_t source_count;
 } Targets;
 
 // Only targets that compile something, with only the sources that are compiled.

@@ -4,5 +4,4 @@
 // Defines `name` as the text of a file, given by its path from the project's top folder.
 #define EMBED_TEXT(name, path)                                                                     \
     __asm__(".pushsection .rodata\n" #name ": .incbin \"" path "\"\n.byte 0\n.popsection");        \
-    extern const char name[]                                                                       \
-        __attribute__((visibility("hidden"))) // NOLINT(bugprone-macro-parentheses)
+    extern const char(name)[] __attribute__((visibility("hidden")))

@@ -131,7 +131,7 @@ static bool stands_alone(Token directive) {
 }
 
 static void follow_structure(Scan *scan, Token token) {
-    char mark = token.kind == TOKEN_PUNCTUATION ? *token.text : '\0';
+    int mark = token.kind == TOKEN_PUNCTUATION ? (unsigned char)*token.text : 0;
     if ((mark == '<' && token.text[1] == '%') || (mark == '%' && token.text[1] == '>'))
         scan->is_confused = true; // digraphs for braces
     bool was_inside = scan->depth > 0;

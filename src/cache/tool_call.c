@@ -30,7 +30,8 @@ static const FlagGroup GROUPS[] = {
     {STAGE_CICC, BYPASSED, "-show-src", 0, "source text in PTX"},
     {STAGE_CICC, KEYED_WITH_VALUE,
      "-arch -maxreg --orig_src_file_name --orig_src_path_name --frandom-seed --diag_suppress "
-     "--diag_warning --diag_error --diag_remark --pending_instantiations --context_limit",
+     "--diag_warn --diag_warning --diag_error --diag_remark --pending_instantiations "
+     "--context_limit",
      0, NULL},
     {STAGE_CICC, KEYED,
      "--c++* --gnu_version=* --clang --clang_version=* --static-host-stub "
@@ -39,7 +40,7 @@ static const FlagGroup GROUPS[] = {
      "--no-version-ident -ftz=* -prec_div=* -prec_sqrt=* -fmad=* -fast-math --gen_div_approx_ftz "
      "--gen_div_approx_no_ftz -tused -generate-line-info -extra-device-vectorization "
      "-kernel-params-are-restrict -w -Werror --promote_warnings --diag_suppress=* "
-     "--diag_warning=* --diag_error=* --diag_remark=* --pending_instantiations=* "
+     "--diag_warn=* --diag_warning=* --diag_error=* --diag_remark=* --pending_instantiations=* "
      "--context_limit=* --unsigned_chars --unsigned_wchar_t --arm --aarch64 --no_exceptions "
      "--Wreorder --Werror=* -O0 -O1 -O2 -O3",
      0, NULL},

@@ -39,7 +39,8 @@ static void add_list(Words *command, const NvccOption *option) {
     for (const char *at = option->value;; at++) {
         is_quoted ^= *at == '"';
         if (*at && (*at != ',' || is_quoted)) {
-            *out++ = at[0] == '\\' && at[1] == ',' ? *++at : *at;
+            at += at[0] == '\\' && at[1] == ',';
+            *out++ = *at;
             continue;
         }
         if (out > item) {

@@ -44,7 +44,7 @@ static const char *architecture_of(StageKind kind, Words words) {
         const char *word = words.items[i], *macro = text_after(word, "-D__CUDA_ARCH__=");
         if (macro && *macro)
             return text_copy(macro, strlen(macro) - 1);
-        if (text_equal(word, "-arch") && words.items[i + 1])
+        if (text_equal(word, "-arch") && i + 1 < words.count)
             word = words.items[i + 1];
         else if (!text_starts(word, "-arch="))
             continue;
@@ -55,17 +55,10 @@ static const char *architecture_of(StageKind kind, Words words) {
 
 // --split-compile gives one stage threads of its own. 0 means every CPU.
 static int slots_of(Words words) {
-    for (size_t i = 1; i < words.count; i++) {
-        const char *rest =
-            text_after(words.items[i] + strspn(words.items[i], "-"), "split-compile");
-        const char *number = !rest               ? NULL
-                             : strchr(rest, '=') ? strchr(rest, '=') + 1
-                                                 : words.items[i + 1];
-        long count = number ? strtol(number, NULL, 10) : 1;
-        if (count != 1)
-            return count > 0 && count < MOST_THREADS ? (int)count : MOST_THREADS;
-    }
-    return 1;
+    const char *flag = strstr(words_join(words, "\n"), "\n-split-compile");
+    const char *separator = flag ? strpbrk(flag + 1, "=\n") : NULL;
+    long count = separator ? strtol(separator + 1, NULL, 10) : 1;
+    return count > 0 && count < MOST_THREADS ? (int)count : MOST_THREADS;
 }
 
 // Only the first failure is shown, as without --threads. The launcher prints it, since nvcc might

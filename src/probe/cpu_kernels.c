@@ -15,7 +15,8 @@ static volatile int unknown_three = 3;
 #define ARITHMETIC(name, target, width, Type, step)                                                \
     target static double name##_##width(CpuWork work) {                                            \
         typedef Type Vector __attribute__((vector_size(width)));                                   \
-        Vector zero = {0}, term = zero + (Type)unknown_three, factor = -1 / term, chains[CHAINS];  \
+        Vector zero = {0}, term = zero + (Type)unknown_three, factor = zero - (zero + 1) / term,   \
+               chains[CHAINS];                                                                     \
         UNROLLED for (int i = 0; i < CHAINS; i++) chains[i] = term + (Type)i;                      \
         for (long left = work.iterations; left; left--) {                                          \
             UNROLLED for (int i = 0; i < CHAINS; i++) chains[i] = chains[i] * (step) + term;       \
@@ -25,12 +26,12 @@ static volatile int unknown_three = 3;
     }
 
 // The empty statement stops the compiler from merging the passes.
-#define MEMORY(name, target, width, passes, statement)                                             \
+#define MEMORY(name, target, width, passes, expression)                                            \
     target static double name##_##width(CpuWork work) {                                            \
         typedef uint64_t Vector __attribute__((vector_size(width)));                               \
         Vector *in = (Vector *)work.in, *out = (Vector *)work.out, mixed = in[0];                  \
         for (long left = work.iterations; left; left--) {                                          \
-            UNROLLED for (size_t i = 0; i < work.bytes / (width); i++) statement;                  \
+            UNROLLED for (size_t i = 0; i < work.bytes / (width); i++)(expression);                \
             __asm__ volatile("" ::: "memory");                                                     \
         }                                                                                          \
         out[0] = mixed;                                                                            \

@@ -52,7 +52,7 @@ static double best_rate(const Backend *backend, const char *figure, Launch launc
 
 // Iterations that fill one sample's time, or 0 if the work is unsupported.
 static long calibrate(const Backend *backend, const char *figure, Launch launch) {
-    if (!backend->run(figure, launch, 1).amount) // the first run also loads the code
+    if (backend->run(figure, launch, 1).amount <= 0) // the first run also loads the code
         return 0;
     for (long iterations = 1;; iterations *= 8) {
         double seconds = backend->run(figure, launch, iterations).seconds;

@@ -68,7 +68,8 @@ Bytes roofline_plot(const char *title, ForgeRoofline roof, double operations, do
                      "<circle cx='%.1f' cy='%.1f' r='5' fill='#c2410c'/><text x='%.1f' y='%.1f' "
                      "text-anchor='%s'>at least %s</text>\n",
                      place(x, intensity), place(y, rate), place(x, intensity), place(y, rate) + 20,
-                     intensity > ridge ? "end" : "start", format_metric(seconds, "s"));
+                     place(x, intensity) > RIGHT - 110 ? "end" : "start",
+                     format_metric(seconds, "s"));
     bytes_format(&svg, "</svg>\n");
     return svg;
 }

@@ -56,7 +56,7 @@ json_t *suggest(const Totals *totals, json_t *report) {
             "Time that remains is in custom commands, or in waiting for dependencies.");
     double first_compiles = json_number_at(json_section(json_section(report, "cache"), "misses"),
                                            "cicc: first compile");
-    if (first_compiles && !totals->hits) {
+    if (first_compiles > 0 && !totals->hits) {
         double reusable = stage_seconds(report, "cicc") + stage_seconds(report, "ptxas");
         add(list, totals, reusable / totals->cpu_seconds * floor,
             "Keep FORGE_CACHE_DIR between clean builds, so that unchanged device code is reused.");

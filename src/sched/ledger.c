@@ -22,12 +22,14 @@ enum { MOST_FILE_TICKETS = MOST_TICKETS / 2, FULL = NO_TICKET };
 
 static const double SWEEP_SECONDS = 0.2, SLEEP_PER_WAITER = 0.016;
 static const double GATHER_QUIET_SECONDS = 0.05, GATHER_MOST_SECONDS = 1.5;
+static const double STEADY_SECONDS = 0.5;
 static const uint64_t FIRST_GUESS = 256 * MIB, LIGHT_FIRST_GUESS = 64 * MIB;
 
 typedef struct {
     ProcessId owner;
     ProcessId child, largest_descendant; // which count on if the owner is killed
-    uint64_t anonymous;
+    uint64_t anonymous, grown_to;
+    double grown_at;
     uint64_t stage_peaks[STAGE_KINDS]; // of a driver: one architecture foretells the next
     TicketLabel label;
 } Holder;
@@ -333,6 +335,11 @@ bool ledger_report(int index, pid_t child, TreeMemory memory) {
     holder->anonymous = memory.anonymous;
     ticket->resident = memory.resident;
     ticket->is_paused = false;
+    if (memory.resident >= holder->grown_to + holder->grown_to / 32) {
+        holder->grown_to = memory.resident;
+        holder->grown_at = clock_now();
+    }
+    ticket->is_steady = clock_now() - holder->grown_at > STEADY_SECONDS;
     share_peak_with_siblings(index, memory.resident);
     if (charge != scheduler_charge(ticket) || is_due(shared->swept, clock_now()))
         reschedule(ticket->build);

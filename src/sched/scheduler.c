@@ -47,7 +47,7 @@ uint64_t scheduler_reserve_after_eviction(uint64_t peak) {
 uint64_t scheduler_charge(const Ticket *ticket) {
     if (ticket->is_measured && ticket->resident <= ticket->reserved)
         return ticket->reserved;
-    uint64_t allowance = MIN(ticket->resident / 4, MOST_GROWTH_ALLOWANCE);
+    uint64_t allowance = ticket->is_steady ? 0 : MIN(ticket->resident / 4, MOST_GROWTH_ALLOWANCE);
     return MAX(ticket->reserved, ticket->resident + allowance);
 }
 

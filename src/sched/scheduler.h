@@ -20,6 +20,7 @@ typedef struct {
     int slots;
     bool is_driver;
     bool is_measured;    // `reserved` is known, not guessed
+    bool is_steady;      // it has stopped growing
     bool is_restartable; // it may be evicted
     bool is_paused;      // stopped by job control: it holds memory, but no slot
     bool lacked_memory;  // set when it was passed over for memory alone

@@ -63,7 +63,7 @@ static int add_ticket(World *world, int index, int phase, int driver) {
 static void begin_phase(World *world, int index, int phase) {
     Progress *progress = &world->progress[index];
     progress->phase = phase;
-    progress->pending = phase == DEVICE ? world->scenario.files[index].architectures : 1;
+    progress->pending = phase == DEVICE ? (int)world->scenario.files[index].architectures : 1;
     for (int i = 0; i < progress->pending; i++)
         add_ticket(world, index, phase, progress->driver);
 }

@@ -5,8 +5,8 @@
 #include "sched/scheduler.h"
 
 typedef struct {
-    int architectures; // 0 for a plain compile with no driver
-    double seconds;    // of its largest stage
+    long architectures; // 0 for a plain compile with no driver
+    double seconds;     // of its largest stage
     uint64_t peak;
     int build;
 } SimulatedFile;
