@@ -1,7 +1,7 @@
 require_library(cmocka cmocka.h cmocka libcmocka-dev)
 find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)
 
-add_library(test-support STATIC support/unit.c support/simulator.c)
+add_library(test-support STATIC support/unit.c support/simulator.c support/fuzz_parsers.c)
 target_include_directories(test-support PUBLIC support)
 target_link_libraries(test-support PUBLIC forge-core Found::cmocka)
 
@@ -13,6 +13,12 @@ set_target_properties(fake-driver PROPERTIES OUTPUT_NAME cuda SUFFIX .so.1 LIBRA
                                                                            fake-driver)
 target_compile_definitions(fake-driver PRIVATE _GNU_SOURCE)
 target_link_libraries(fake-driver PRIVATE Threads::Threads)
+
+# With clang and -fsanitize=fuzzer-no-link in CMAKE_C_FLAGS, this is a libFuzzer program.
+if(CMAKE_C_FLAGS MATCHES "fuzzer-no-link")
+  add_executable(fuzz support/fuzz_parsers.c)
+  target_link_libraries(fuzz PRIVATE forge-core -fsanitize=fuzzer)
+endif()
 
 file(GLOB unit_tests CONFIGURE_DEPENDS "${top_pattern}/tests/unit/*.c")
 foreach(source IN LISTS unit_tests)

@@ -72,7 +72,7 @@ static const FlagGroup GROUPS[] = {
      "-fpie -fvisibility* -frandom-seed=* -fopenmp -fexceptions -fno-exceptions -fno-rtti "
      "-ffunction-sections -fdata-sections -fno-strict-aliasing -fno-omit-frame-pointer -fno-plt "
      "-fstack-protector* -ffast-math -fno-math-errno -ffp-contract=* -fexcess-precision=* "
-     "-ftemplate-depth* -fdiagnostics-color* -fmessage-length=* -ftree-vectorize -funroll-loops",
+     "-ftemplate-* -fdiagnostics-color* -fmessage-length=* -ftree-vectorize -funroll-loops",
      0, NULL},
 };
 

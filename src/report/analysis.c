@@ -127,12 +127,13 @@ static void assign_slots(json_t *files) {
     // The order is read backwards, so of two that start together the shorter goes first.
     runs = sorted_by(sorted_by(runs, "seconds"), "start");
     double *free_from = arena_alloc(json_array_size(runs) * sizeof *free_from);
-    for (size_t i = json_array_size(runs); i-- > 0;) {
+    for (size_t i = json_array_size(runs), slots = 0; i-- > 0;) {
         json_t *run = json_array_get(runs, i);
         double start = json_number_at(run, "start");
         size_t slot = 0;
-        while (free_from[slot] > start + 1e-6)
+        while (slot < slots && free_from[slot] > start + 1e-6)
             slot++;
+        slots += slot == slots;
         free_from[slot] = start + json_number_at(run, "seconds");
         json_object_set_new(run, "slot", json_integer((json_int_t)slot));
     }

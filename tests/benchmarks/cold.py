@@ -49,6 +49,7 @@ def main() -> None:
     parser.add_argument("--sweep", default=default_sweep(), help="JOBSxTHREADS,... (default: %(default)s)")
     parser.add_argument("--memory", type=int, default=0, metavar="MIB", help="a budget that every build must keep")
     parser.add_argument("--without-cache", action="store_true", help="also time a first build with FORGE_CACHE=0")
+    parser.add_argument("--jobserver", action="store_true", help="also time nvcc --jobserver; needs make 4.4")
     options = parser.parse_args()
     budget = options.memory * MIB
     env = {"FORGE_MEMORY": f"{options.memory}M"} if budget else {}
@@ -58,6 +59,9 @@ def main() -> None:
         sweep = [measure(f"-j{jobs} --threads={threads}", plain, int(jobs), budget, NVCC_APPEND_FLAGS=f"--threads={threads}")
                  for jobs, threads in (pair.split("x") for pair in options.sweep.split(","))]
         peers["best hand-set"] = min(filter(None, sweep), default=None)
+        if options.jobserver:
+            peers["nvcc --jobserver"] = measure(f"make -j{CORES}, nvcc --jobserver", Tree("make", options.project, folder, options),
+                                                CORES, budget, NVCC_APPEND_FLAGS="--threads=0 --jobserver")
         if options.without_cache:
             peers["FORGE_CACHE=0"] = measure("ForgeParallel, FORGE_CACHE=0", forge, None, budget, FORGE_CACHE="0", **env)
             shutil.rmtree(forge.folder / "forge/cache")

@@ -60,16 +60,17 @@ def show(label: str, text: str) -> None:
 
 
 class Tree:
-    """`tool` is "plain", "forge", or a compiler launcher such as "ccache"."""
+    """`tool` is "plain", "make", "forge", or a compiler launcher such as "ccache"."""
 
     def __init__(self, tool: str, project: Path, folder: Path, options: argparse.Namespace) -> None:
         self.tool, self.folder, self.helper = tool, folder / f"{tool}-build", options.helper
         defines = ["CMAKE_BUILD_TYPE=Release", *options.defines]
         if tool == "forge":
             defines += [f"CMAKE_PROJECT_INCLUDE={ROOT}/cmake/ForgeParallel.cmake", f"FORGE_PARALLEL_EXECUTABLE={self.helper}"]
-        elif tool != "plain":
+        elif tool not in ("plain", "make"):
             defines.append(f"CMAKE_CUDA_COMPILER_LAUNCHER={tool}")
-        run("cmake", "-S", project, "-B", self.folder, "-G", "Ninja", *(f"-D{define}" for define in defines))
+        generator = "Unix Makefiles" if tool == "make" else "Ninja"
+        run("cmake", "-S", project, "-B", self.folder, "-G", generator, *(f"-D{define}" for define in defines))
         self.targets: Sequence[str] = self.cuda_objects()[options.every // 2::options.every] if options.every else []
 
     def cuda_objects(self) -> list[str]:
@@ -83,7 +84,7 @@ class Tree:
 
     def clean(self) -> None:
         """Keeps the history, but no object and nothing cached."""
-        run("ninja", "-C", self.folder, "-t", "clean")
+        run("cmake", "--build", self.folder, "--target", "clean")
         for store in self.folder.glob("forge/cache/store-*"):
             shutil.rmtree(store)
 

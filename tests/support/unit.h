@@ -26,5 +26,8 @@ char *scratch_folder(void);
 int remove_scratch(void **state);
 void write_text(const char *folder, const char *name, const char *text);
 
+// Gives one input to every parser that we wrote. Returns 0, as libFuzzer asks.
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
 // Seeded, so that a failure repeats.
 uint64_t random_below(uint64_t *seed, uint64_t bound);
