@@ -14,7 +14,7 @@ set_target_properties(fake-driver PROPERTIES OUTPUT_NAME cuda SUFFIX .so.1 LIBRA
 target_compile_definitions(fake-driver PRIVATE _GNU_SOURCE)
 target_link_libraries(fake-driver PRIVATE Threads::Threads)
 
-# With clang and -fsanitize=fuzzer-no-link in CMAKE_C_FLAGS, this is a libFuzzer program.
+# A libFuzzer program. See "Testing" in ARCHITECTURE.md.
 if(CMAKE_C_FLAGS MATCHES "fuzzer-no-link")
   add_executable(fuzz support/fuzz_parsers.c)
   target_link_libraries(fuzz PRIVATE forge-core -fsanitize=fuzzer)

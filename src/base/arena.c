@@ -17,7 +17,7 @@ typedef struct ArenaChunk {
 static ArenaMark top;
 
 void *arena_alloc(size_t size) {
-    size = (size + ALIGNMENT) / ALIGNMENT * ALIGNMENT;
+    size = size ? (size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT : ALIGNMENT;
     if (top.chunk && size <= top.chunk->capacity - top.used) {
         top.used += size;
         return memset(top.chunk->data + top.used - size, 0, size);

@@ -141,17 +141,20 @@ static void pause_for(Child *child, double seconds) {
         collect(&child->err, &child->outcome.err); // nobody has it open any more
 }
 
+// Returns how many are left. Some kernels list no children, but our own must never be missed.
+static size_t signal_family(const Child *child, int signal_number) {
+    size_t count = process_signal_descendants(signal_number);
+    return count || !child->pid ? count : kill(child->pid, signal_number) == 0;
+}
+
 void child_stop(Child *child, int signal_number) {
     double deadline = clock_now() + GRACE_SECONDS;
-    for (size_t left = process_signal_descendants(signal_number);
-         left && clock_now() < deadline + GIVE_UP_SECONDS;) {
+    while (signal_family(child, signal_number) && clock_now() < deadline + GIVE_UP_SECONDS) {
         pause_for(child, 0.01);
         while (reap(child) && waitpid(-1, NULL, WNOHANG) > 0)
             continue;
         // Once the child is gone, what remains was started too late to get the signal.
-        left = process_signal_descendants(clock_now() > deadline ? SIGKILL
-                                          : child->pid           ? 0
-                                                                 : SIGTERM);
+        signal_number = clock_now() > deadline ? SIGKILL : child->pid ? 0 : SIGTERM;
     }
 }
 

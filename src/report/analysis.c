@@ -29,28 +29,24 @@ json_t *sorted_by(const json_t *array, const char *key) {
     return sorted;
 }
 
-static void add_to(json_t *object, const char *key, double amount) {
-    json_object_set_new(object, key,
-                        json_real(round_to_milliseconds(json_number_at(object, key) + amount)));
+// In place where it can be: a large build has hundreds of thousands of runs.
+static void set_real(json_t *object, const char *key, double value) {
+    if (json_real_set(json_object_get(object, key), round_to_milliseconds(value)) != 0)
+        json_object_set_new(object, key, json_real(round_to_milliseconds(value)));
 }
 
 static void tally(json_t *sums, const json_t *run) {
-    add_to(sums, "seconds", run_seconds(run));
-    json_object_set_new(
-        sums, "peak",
-        json_integer((json_int_t)MAX(json_number_at(sums, "peak"), json_number_at(run, "peak"))));
+    set_real(sums, "seconds", json_number_at(sums, "seconds") + json_number_at(run, "seconds"));
+    if (json_number_at(run, "peak") > json_number_at(sums, "peak"))
+        json_object_set(sums, "peak", json_object_get(run, "peak"));
 }
 
-static json_t *describe_run(const json_t *run, double origin) {
-    return json_pack(
-        "{ss ss ss ss sf sf sf sI sO* sO*}", "stage", json_text_at(run, "stage"), "arch",
-        json_text_at(run, "arch"), "result", json_text_at(run, "result"), "waited_for",
-        json_text_at(run, "waited_for"), "start",
-        round_to_milliseconds(json_number_at(run, "start") - origin), "seconds",
-        round_to_milliseconds(run_seconds(run)), "waited",
-        round_to_milliseconds(json_number_at(run, "start") - json_number_at(run, "queued")), "peak",
-        (json_int_t)json_number_at(run, "peak"), "step", json_object_get(run, "step"), "mebibytes",
-        json_object_get(run, "mebibytes"));
+// From the machine's clock to seconds since the build began.
+static void rebase_run(json_t *run, double origin) {
+    set_real(run, "seconds", run_seconds(run));
+    set_real(run, "queued", json_number_at(run, "queued") - origin);
+    set_real(run, "start", json_number_at(run, "start") - origin);
+    set_real(run, "end", json_number_at(run, "end") - origin);
 }
 
 static json_t *describe_file(const json_t *record, double origin, json_t *report) {
@@ -64,11 +60,12 @@ static json_t *describe_file(const json_t *record, double origin, json_t *report
     size_t index;
     json_array_foreach(runs, index, item) {
         const char *arch = json_text_at(item, "arch");
+        rebase_run(item, origin);
         tally(file, item);
         tally(json_section(json_section(report, "stages"), json_text_at(item, "stage")), item);
         if (*arch >= '0' && *arch <= '9')
             tally(json_section(json_section(report, "architectures"), arch), item);
-        json_array_append_new(json_object_get(file, "runs"), describe_run(item, origin));
+        json_array_append(json_object_get(file, "runs"), item);
     }
     json_array_foreach(reuses, index, item) {
         bool is_hit = json_is_true(json_object_get(item, "hit"));
@@ -104,7 +101,7 @@ static json_t *describe_totals(const Totals *totals) {
                   {"memory_budget", (double)totals->memory_budget}};
     json_t *object = json_object();
     for (size_t i = 0; i < COUNT_OF(SECONDS); i++)
-        add_to(object, SECONDS[i].name, SECONDS[i].value);
+        set_real(object, SECONDS[i].name, SECONDS[i].value);
     for (size_t i = 0; i < COUNT_OF(COUNTS); i++)
         json_object_set_new(object, COUNTS[i].name, json_integer((json_int_t)COUNTS[i].value));
     return object;
@@ -112,11 +109,8 @@ static json_t *describe_totals(const Totals *totals) {
 
 static json_t *describe_chain(const Totals *totals) {
     double seconds;
-    json_t *chain = chain_of(totals->critical_file, &seconds), *runs = json_array();
-    for (size_t i = 0; i < json_array_size(chain); i++)
-        json_array_append_new(runs, describe_run(json_array_get(chain, i), totals->start));
     return json_pack("{ss so}", "source", json_text_at(totals->critical_file, "source"), "runs",
-                     runs);
+                     chain_of(totals->critical_file, &seconds));
 }
 
 // The scheduler only counts slots. For drawing, each run gets the first that is free.

@@ -6,7 +6,7 @@
 enum { REPORT_FORMAT = 1 };
 
 // {"version", "totals", "files", "stages", "architectures", "critical_path", "cache",
-// "suggestions"} Files are the slowest first.
+// "suggestions"} Files are the slowest first. The records' runs become part of the report.
 json_t *analyse(const json_t *records);
 
 // A sorted copy, with the largest `key` first.

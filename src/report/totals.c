@@ -87,7 +87,9 @@ static void add_record(Totals *totals, const json_t *record) {
     if (json_array_size(runs)) // before its first stage, a file waits to be let in at all
         totals->slot_wait_seconds +=
             MAX(json_number_at(json_array_get(runs, 0), "queued") - start, 0);
+    ArenaMark mark = arena_mark();
     chain_of(record, &chain);
+    arena_release(mark);
     if (chain > totals->longest_chain || !totals->critical_file) {
         totals->longest_chain = chain;
         totals->critical_file = record;

@@ -1,22 +1,14 @@
 #include "sched/ledger.h"
 
-#include "base/path.h"
 #include "base/units.h"
 #include "host/events.h"
 #include "host/resources.h"
 #include "policy/pools.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <signal.h>
-#include <stdlib.h>
-#include <sys/file.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-// Part of the file's name. Raise it when the layout of Shared changes.
-enum { LEDGER_FORMAT = 1 };
 // Files may not fill the board: their stages need tickets too.
 enum { MOST_FILE_TICKETS = MOST_TICKETS / 2, FULL = NO_TICKET };
 
@@ -50,12 +42,11 @@ typedef struct {
 
 static Shared *shared;
 static Ticket *tickets;
-static int descriptor = -1;
-static pid_t opener; // a fork shares the descriptor, and so would share the lock
 
-const char *ledger_folder(void) {
-    const char *chosen = getenv("FORGE_STATE_DIR");
-    return chosen && *chosen ? chosen : text_format("/dev/shm/forge-parallel-%u", geteuid());
+bool ledger_open(void) {
+    shared = ledger_file_map(sizeof *shared);
+    tickets = shared ? shared->board.tickets : NULL;
+    return shared != NULL;
 }
 
 Hash ledger_tree(const char *build_dir) {
@@ -63,59 +54,6 @@ Hash ledger_tree(const char *build_dir) {
     struct stat status = {0};
     stat(build_dir, &status);
     return (Hash){status.st_ino, status.st_dev};
-}
-
-static bool make_private_folder(const char *folder) {
-    struct stat status;
-    if ((mkdir(folder, 0700) != 0 && errno != EEXIST) || lstat(folder, &status) != 0)
-        return false;
-    errno = EPERM;
-    return S_ISDIR(status.st_mode) && status.st_uid == geteuid() &&
-           !(status.st_mode & (S_IWGRP | S_IWOTH));
-}
-
-bool ledger_open(void) {
-    if (opener == getpid())
-        return true;
-    // Containers can share /dev/shm, while a process id means something in only one of them.
-    struct stat pids = {0}, status;
-    stat("/proc/self/ns/pid", &pids);
-    const char *folder = ledger_folder();
-    if (!make_private_folder(folder))
-        return false;
-    const char *path =
-        text_format("%s/ledger-%d-%ju", folder, LEDGER_FORMAT, (uintmax_t)pids.st_ino);
-    descriptor = open(path, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600);
-    if (descriptor < 0 || fstat(descriptor, &status) != 0)
-        return false;
-    // Zeros are an empty ledger, so two that create it at once do no harm.
-    if ((size_t)status.st_size < sizeof *shared &&
-        (errno = posix_fallocate(descriptor, 0, sizeof *shared)))
-        return false;
-    shared = mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
-    if (shared == MAP_FAILED)
-        return false;
-    tickets = shared->board.tickets;
-    opener = getpid();
-    return true;
-}
-
-// Ctrl-Z must not stop the holder of the lock: every build would wait for it.
-static void mask_stop_signal(int how) {
-    sigset_t stop;
-    sigemptyset(&stop);
-    sigaddset(&stop, SIGTSTP);
-    sigprocmask(how, &stop, NULL);
-}
-
-static void lock(void) {
-    mask_stop_signal(SIG_BLOCK);
-    flock(descriptor, LOCK_EX);
-}
-
-static void unlock(void) {
-    flock(descriptor, LOCK_UN);
-    mask_stop_signal(SIG_UNBLOCK);
 }
 
 static void free_ticket(int index) {
@@ -299,10 +237,10 @@ int ledger_acquire(const Request *request, Grant *grant) {
     int index = FULL;
     *grant = (Grant){0};
     while (!grant->was_granted && !events_interruption()) {
-        lock();
+        ledger_file_lock();
         if (index == FULL && (index = enqueue(request, owner)) == FULL) {
             sweep(clock_now());
-            unlock();
+            ledger_file_unlock();
             events_wait(1, -1);
             continue;
         }
@@ -314,7 +252,7 @@ int ledger_acquire(const Request *request, Grant *grant) {
         *grant = (Grant){ticket->state != TICKET_WAITING, ticket->lacked_memory, ticket->reserved,
                          MAX(limits->memory, 1)};
         double seconds = grant->was_granted ? 0 : patience(index, count_waiters(ticket->build));
-        unlock();
+        ledger_file_unlock();
         if (!grant->was_granted)
             events_wait(seconds, -1);
     }
@@ -328,7 +266,7 @@ bool ledger_report(int index, pid_t child, TreeMemory memory) {
     ProcessId largest = memory.largest == child ? child_id : holder->largest_descendant;
     if (largest.pid != memory.largest)
         largest = process_identify(memory.largest);
-    lock();
+    ledger_file_lock();
     uint64_t charge = scheduler_charge(ticket);
     holder->child = child_id;
     holder->largest_descendant = largest;
@@ -344,14 +282,14 @@ bool ledger_report(int index, pid_t child, TreeMemory memory) {
     if (charge != scheduler_charge(ticket) || is_due(shared->swept, clock_now()))
         reschedule(ticket->build);
     bool may_continue = ticket->state == TICKET_RUNNING;
-    unlock();
+    ledger_file_unlock();
     return may_continue;
 }
 
 void ledger_release(int index, uint64_t peak) {
     if (index == FULL)
         return;
-    lock();
+    ledger_file_lock();
     int build = tickets[index].build;
     if (peak) {
         learn_peak(build, shared->holders[index].label.kind, peak);
@@ -359,11 +297,11 @@ void ledger_release(int index, uint64_t peak) {
     }
     free_ticket(index);
     reschedule(build);
-    unlock();
+    ledger_file_unlock();
 }
 
 TicketView *ledger_view(Hash tree, size_t *count, uint64_t *memory_budget) {
-    lock();
+    ledger_file_lock();
     sweep(clock_now());
     TicketView *views = arena_alloc((size_t)shared->board.ticket_count * sizeof *views);
     *count = 0;
@@ -375,6 +313,6 @@ TicketView *ledger_view(Hash tree, size_t *count, uint64_t *memory_budget) {
         *memory_budget = shared->board.builds[build].memory;
     }
     scheduler_run(&shared->board, clock_now(), wake_owner, NULL);
-    unlock();
+    ledger_file_unlock();
     return views;
 }

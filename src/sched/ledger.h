@@ -4,6 +4,7 @@
 
 #include "base/hash.h"
 #include "host/process.h"
+#include "sched/ledger_file.h"
 #include "sched/scheduler.h"
 #include "sched/stage.h"
 
@@ -46,7 +47,6 @@ typedef struct {
 
 // False, with errno, if the state folder is unusable or not private.
 bool ledger_open(void);
-const char *ledger_folder(void);
 Hash ledger_tree(const char *build_dir);
 
 // Queues a request and sleeps until it may run. Returns its ticket, to be released in any case.

@@ -43,6 +43,13 @@ def has_gpu():
     return bool(shutil.which("nvidia-smi")) and subprocess.run(["nvidia-smi", "-L"], capture_output=True).returncode == 0
 
 
+class NeedsGpu:
+    @classmethod
+    def setUpClass(cls):
+        if not has_gpu():
+            raise unittest.SkipTest("there is no GPU")
+
+
 class ProjectTest(unittest.TestCase):
     maxDiff = None
 

@@ -4,7 +4,7 @@ import json
 import shutil
 import subprocess
 
-from harness import NVCC, ROOT, TWO_ARCHITECTURES, ProjectTest, has_gpu, kernel, object_contents
+from harness import NVCC, ROOT, TWO_ARCHITECTURES, NeedsGpu, ProjectTest, kernel, object_contents
 
 WITH_HEADER = '#include "a.h"\n' + kernel("a")
 
@@ -140,12 +140,7 @@ class TestCacheLimits(CacheTest):
         self.assertEqual(self.reuse("cicc"), ["miss: toolkit failed the self-check"])
 
 
-class TestReusedCodeOnAGpu(ProjectTest):
-    @classmethod
-    def setUpClass(cls):
-        if not has_gpu():
-            cls.skipTest(cls, "there is no GPU")
-
+class TestReusedCodeOnAGpu(NeedsGpu, ProjectTest):
     def test_the_sample_is_right_after_each_kind_of_hit(self):
         shutil.copytree(ROOT / "samples/kernels", self.source, dirs_exist_ok=True)
         self.project("add_executable(kernels main.cpp gemm.cu sort.cu statistics.cu)", "CXX CUDA")

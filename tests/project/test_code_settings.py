@@ -5,7 +5,7 @@ import re
 import shutil
 import signal
 
-from harness import NVCC, ROOT, ProjectTest, has_gpu, kernel, optional_tool
+from harness import NVCC, ROOT, NeedsGpu, ProjectTest, kernel, optional_tool
 
 
 class SettingsTest(ProjectTest):
@@ -118,12 +118,7 @@ class ChecksTest(SettingsTest):
             self.call(self.tree / "app", "checked", -1, status=stopped)
 
 
-class TestChecksOnAGpu(ChecksTest):
-    @classmethod
-    def setUpClass(cls):
-        if not has_gpu():
-            cls.skipTest(cls, "there is no GPU")
-
+class TestChecksOnAGpu(NeedsGpu, ChecksTest):
     def test_the_three_modes(self):
         self.check_modes("main.cu", INDEXES_ON_A_GPU, "C CUDA", 1, "store")
 
