@@ -181,7 +181,7 @@ static void share_peak_with_siblings(int index, uint64_t peak) {
 static void extend_gathering(int build, double now) {
     double opened = shared->builds[build].opened,
            *until = &shared->board.builds[build].gathering_until;
-    if (now == opened || now < *until)
+    if (now < MAX(*until, opened + GATHER_QUIET_SECONDS))
         *until = MIN(now + GATHER_QUIET_SECONDS, opened + GATHER_MOST_SECONDS);
 }
 

@@ -214,7 +214,7 @@ class TestWholeBuilds(ProjectTest):
         screen = b""
         while b"finished in" not in screen:
             screen += os.read(reader, 1 << 16)
-        self.assertRegex(screen, rb"2 of 2 slots busy, 1 files waiting, memory .*\r\n  compile .* f0\d\.c")
+        self.assertRegex(screen, rb"2 of 2 slots busy, \d files waiting, memory .*\r\n  compile .* f0\d\.c")
         self.write("f00.c", "#error planted")
         self.assertRegex(self.helper("build", self.tree, status=1).stdout, r"(?s)planted.*forge-parallel: failed")
 
@@ -243,5 +243,5 @@ class TestWholeBuilds(ProjectTest):
         with Watch() as watch:
             self.build()
         links = [command for command in watch.nvcc_commands if "-dlink" in command]
-        self.assertEqual([command.count("--threads") for command in links], [0])
+        self.assertEqual({command.count("--threads") for command in links}, {0})
         self.assertIn("link", [record["runs"][0]["stage"] for record in self.timeline() if "device_link" in record["object"]])

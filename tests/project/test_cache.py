@@ -61,6 +61,8 @@ class TestReuse(CacheTest):
         self.assertEqual((second.stderr, self.reuse("ptxas")), (first.stderr, ["hit: same input"]))
 
     def test_a_file_with_no_external_symbol(self):
+        if "--frandom-seed" not in self.call(NVCC, "--help").stdout:
+            self.skipTest("before CUDA 12.9 such a file always misses")
         self.write("a.cu", '#include "a.h"\nnamespace { __device__ int count; }\n'
                            "template <class T> __global__ void k(T *p) { *p = count++; }\ntemplate __global__ void k(int *);")
         self.compile()

@@ -22,7 +22,7 @@ class TestOtherPeoplesSettings(ProjectTest):
             self.configure()
             text = self.ninja_text()
             self.assertEqual(sorted(re.findall(r"^pool (\w+)", text, re.M)), ["forge_compile", "forge_heavy", "forge_link", "own"])
-            self.assertEqual((text.count("pool = own"), text.count("pool = forge_compile")), (1, 1))
+            self.assertEqual((text.count("pool = own"), text.count("pool = forge_compile")), (1, 2))  # b.c and the database
             self.build()
 
     def test_another_launcher_runs_once_with_the_same_arguments(self):
