@@ -78,7 +78,7 @@ static bool read_marker(Lexer *lexer, const char *at, const char *end) {
     if (!is_digit(*at))
         return false;
     char *rest;
-    lexer->line = strtol(at, &rest, 10) - 1; // the marker's own newline follows
+    lexer->line = (long)(unsigned)strtoul(at, &rest, 10) - 1; // the marker's own newline follows
     rest += strspn(rest, " \t");
     if (*rest == '"') {
         const char *flags = end_of_quoted(rest, end);

@@ -12,6 +12,7 @@ static const char *const SEEDS[] = {
     "\"start\":1,\"end\":2}]}]",
     "(anonymous namespace)::Gemm<ns::Tile<(ns::Mode)2, 8> >",
     "src/**/k[0-3]?.cu",
+    "# 99999999999999999999 \"a.h\"\n\nint a;",
 };
 
 TEST(damaged_inputs_break_no_parser) {
