@@ -13,11 +13,12 @@
 // Ignored by default, so it is harmless if a process id was reused.
 enum { WAKE_SIGNAL = SIGURG };
 
+static const int ENDING[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
+
 static int signals = -1, interruption;
 static sigset_t original_mask;
 
 void events_start(void) {
-    static const int ENDING[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
     if (signals >= 0)
         return;
     sigset_t held;
@@ -50,6 +51,12 @@ bool events_wake(pid_t pid) {
 }
 
 int events_interruption(void) {
+    // One that has not been read yet counts too: a child may have died of the same signal.
+    sigset_t pending;
+    if (!interruption && sigpending(&pending) == 0)
+        for (size_t i = 0; i < COUNT_OF(ENDING); i++)
+            if (sigismember(&pending, ENDING[i]))
+                interruption = ENDING[i];
     return interruption;
 }
 

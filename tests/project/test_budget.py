@@ -105,7 +105,7 @@ class TestKills(BudgetTest):
             self.assertEqual(object_contents(self.output), expected)
 
     def test_retries_are_bounded_and_the_peak_is_remembered(self):
-        dies = self.script("dies", f"{FAKE_STAGE} {self.top}/events dies 0.1 300\nkill -KILL $$")
+        dies = self.script("dies", f'"{FAKE_STAGE}" {self.top}/events dies 0.1 300\nkill -KILL $$')
         result = self.call(*self.launcher("dies", dies), status=-signal.SIGKILL)
         self.assertEqual(len(self.events("start")), 3)
         self.assertIn("giving up", result.stderr)
@@ -192,7 +192,7 @@ class TestThreadsOfOthers(BudgetTest):
 class TestWholeBuilds(ProjectTest):
     def fake_project(self, seconds):
         """Sources whose compiler is the fake stage, for as long as each one's text says."""
-        compiler = self.script("compiler", f'for last; do :; done\n{FAKE_STAGE} {self.top}/events "${{last##*/}}" "$(cat $last)" 0\n'
+        compiler = self.script("compiler", f'for last; do :; done\n"{FAKE_STAGE}" {self.top}/events "${{last##*/}}" "$(cat $last)" 0\n'
                                            'exec "$@" -E')
         names = [self.write(f"f{index:02}.c", str(time)).name for index, time in enumerate(seconds)]
         self.project(f"set(CMAKE_C_COMPILER_LAUNCHER {compiler})\nadd_library(all_of_it OBJECT {' '.join(names)})", "C")
