@@ -1,4 +1,4 @@
-// Path arithmetic.
+// Path arithmetic, and searches for files and programs.
 #pragma once
 
 #include <stdbool.h>
