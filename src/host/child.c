@@ -71,9 +71,8 @@ static int spawn(Child *child, int child_err) {
         posix_spawn_file_actions_addchdir_np(&actions, command->folder);
     // Ninja waits until its pipe is closed. With a copy, it waits for a compiler that outlives us.
     int lifeline = command->may_start_daemon ? -1 : dup(STDERR_FILENO);
-    int error =
-        posix_spawnp(&child->pid, command->program ? command->program : command->words.items[0],
-                     &actions, &attributes, command->words.items, environ);
+    int error = posix_spawnp(&child->pid, command->words.items[0], &actions, &attributes,
+                             command->words.items, environ);
     if (lifeline >= 0)
         close(lifeline);
     posix_spawn_file_actions_destroy(&actions);

@@ -16,8 +16,7 @@ typedef enum {
 
 typedef struct {
     Words words;
-    const char *program; // if not words[0]
-    const char *folder;  // if not the working folder
+    const char *folder; // if not the working folder
     OutputStyle output;
     bool may_start_daemon; // what outlives it is then left alone
 } Command;

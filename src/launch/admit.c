@@ -15,9 +15,8 @@ static const uint64_t NEARLY_FULL_DISK = 4 * MIB;
 
 Request admit_request(const Job *job, StageKind kind, const char *arch) {
     Estimate estimate = history_estimate(&job->history, kind, arch);
-    bool is_known = job->history.count > 0,
-         is_light = kind == STAGE_PREPROCESS || kind == STAGE_FATBINARY;
-    uint64_t stated = is_light ? 0 : job->rule_memory;
+    bool is_known = job->history.count > 0;
+    uint64_t stated = stage_is_light(kind) ? 0 : job->rule_memory;
     Request request = {
         .budget = job->budget,
         .ticket = {.driver = job->driver_ticket,

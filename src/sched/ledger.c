@@ -156,8 +156,7 @@ static int find_build(BuildBudget budget, double now) {
 
 static uint64_t typical_peak(int build, StageKind kind) {
     uint64_t learned = shared->builds[build].typical_peaks[kind];
-    bool light = kind == STAGE_PREPROCESS || kind == STAGE_FATBINARY;
-    return learned ? learned : light ? LIGHT_FIRST_GUESS : FIRST_GUESS;
+    return learned ? learned : stage_is_light(kind) ? LIGHT_FIRST_GUESS : FIRST_GUESS;
 }
 
 // Drifts to the median, so that a few giants do not raise the charge on every unknown file.

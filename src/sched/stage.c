@@ -5,6 +5,10 @@
 static const char *const NAMES[STAGE_KINDS] = {"preprocess", "cudafe++", "key",     "cicc", "ptxas",
                                                "fatbinary",  "host",     "compile", "link"};
 
+bool stage_is_light(StageKind kind) {
+    return kind == STAGE_PREPROCESS || kind == STAGE_FATBINARY;
+}
+
 const char *stage_name(StageKind kind) {
     return NAMES[kind];
 }

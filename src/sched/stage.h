@@ -1,6 +1,8 @@
 // The kinds of work that take a ticket.
 #pragma once
 
+#include <stdbool.h>
+
 // In the order of one file's chain. COMPILE is a whole compiler call that is not split up.
 typedef enum {
     STAGE_PREPROCESS,
@@ -17,6 +19,8 @@ typedef enum {
 
 enum { ARCH_BYTES = 16 };
 
+// Whether it needs little memory, whatever the file.
+bool stage_is_light(StageKind kind);
 const char *stage_name(StageKind kind);
 // Such as "cicc 90".
 char *stage_title(StageKind kind, const char *arch);
