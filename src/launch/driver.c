@@ -47,14 +47,13 @@ static void enter_environment(const Job *job, const Toolkit *toolkit) {
 }
 
 // For -arch=native, nvcc puts its own folder first on the PATH, ahead of the stand-ins. Called
-// through a link, it takes the job's folder for its own. A script in front of nvcc cannot be moved.
-static char *name_to_call(const Job *job, const char *nvcc, const NvccOptions *options,
-                          const Toolkit *toolkit) {
-    const char *here = toolkit_variable(toolkit, "_HERE_");
-    char *link = path_join(job->folder, "nvcc");
-    bool needs_link = words_have(nvcc_architectures(options), "native") && here &&
-                      text_equal(nvcc, path_join(here, "nvcc"));
-    return needs_link && symlink(nvcc, link) == 0 ? link : (char *)nvcc;
+// through a link, it takes the job's folder for its own. NULL if a script is in the way of that.
+static const char *name_to_call(const Job *job, const char *nvcc, const NvccOptions *options,
+                                const Toolkit *toolkit) {
+    if (!words_have(nvcc_architectures(options), "native"))
+        return nvcc;
+    const char *program = toolkit_bare_nvcc(toolkit, nvcc), *link = path_join(job->folder, "nvcc");
+    return program && symlink(program, link) == 0 ? link : NULL;
 }
 
 static Words driver_words(const JobContext *context, const char *nvcc, const NvccOptions *options,
@@ -64,7 +63,7 @@ static Words driver_words(const JobContext *context, const char *nvcc, const Nvc
     unsigned replaced = 1U << FLAG_HOST_COMPILER | (sets_threads ? 1U << FLAG_THREADS : 0);
     long threads = threads_for_file(rule_for(&context->settings.rules, job->source),
                                     nvcc_call_width(options), job->budget.threads);
-    Words words = WORDS(name_to_call(job, nvcc, options, toolkit), "-noprof", "-ccbin",
+    Words words = WORDS((char *)nvcc, "-noprof", "-ccbin",
                         path_join(job->folder, path_name(toolkit->host_compiler)));
     if (sets_threads && threads)
         words_add(&words, text_format("--threads=%ld", threads));
@@ -120,21 +119,23 @@ static void restore_failure(const Job *job, Outcome *outcome) {
         outcome->status = failure;
 }
 
-static bool prepare(JobContext *context, const char *nvcc, const NvccOptions *options,
-                    Toolkit *toolkit) {
+// The name to call nvcc by, or NULL if its stages would be out of our sight.
+static const char *prepare(JobContext *context, const char *nvcc, const NvccOptions *options,
+                           Toolkit *toolkit) {
     Job *unshared = context->job;
     if (!toolkit_describe(nvcc, options, project_file(&context->project, "toolkits"), toolkit) ||
         !job_share(context))
-        return false;
+        return NULL;
     Job *job = context->job;
     job->keeps_intermediates = nvcc_find(options, FLAG_KEEP) != NULL;
     job->has_full_debug_info = nvcc_find(options, FLAG_DEVICE_DEBUG) != NULL;
     job->adds_random_seed = toolkit->has_random_seed;
-    if (place_stand_ins(job, toolkit))
-        return true;
+    const char *name = name_to_call(job, nvcc, options, toolkit);
+    if (name && place_stand_ins(job, toolkit))
+        return name;
     folder_remove(job->folder);
     context->job = unshared;
-    return false;
+    return NULL;
 }
 
 bool driver_run(JobContext *context, const char *nvcc, const NvccOptions *options,
@@ -146,10 +147,10 @@ bool driver_run(JobContext *context, const char *nvcc, const NvccOptions *option
     Grant grant;
     Toolkit toolkit;
     context->job->driver_ticket = ledger_acquire(&request, &grant);
-    bool is_ready = grant.was_granted && prepare(context, nvcc, options, &toolkit);
+    const char *name = grant.was_granted ? prepare(context, nvcc, options, &toolkit) : NULL;
     Job *job = context->job;
-    if (is_ready) {
-        Command command = {.words = driver_words(context, nvcc, options, &toolkit),
+    if (name) {
+        Command command = {.words = driver_words(context, name, options, &toolkit),
                            .output = output_style_of_this_process(),
                            .may_start_daemon = context->settings.stage_launcher != NULL};
         enter_environment(job, &toolkit);
@@ -160,7 +161,7 @@ bool driver_run(JobContext *context, const char *nvcc, const NvccOptions *option
     }
     ledger_release(job->driver_ticket, 0);
     job->driver_ticket = NO_DRIVER;
-    if (is_ready)
+    if (name)
         folder_remove(job->folder);
-    return is_ready;
+    return name != NULL;
 }

@@ -12,6 +12,8 @@ static const char *const INHERITED[] = {
     "PATH",      "LD_LIBRARY_PATH", "INCLUDES",    "SYSTEM_INCLUDES",
     "LIBRARIES", "CUDAFE_FLAGS",    "PTXAS_FLAGS", "NVCC_CCBIN"};
 
+enum { LONGEST_SCRIPT = 1 << 16 };
+
 typedef struct {
     Words variables, commands;
 } Plan;
@@ -109,6 +111,20 @@ const char *toolkit_variable(const Toolkit *toolkit, const char *name) {
     for (size_t i = toolkit->variables.count; i-- > 0;)
         if (text_starts(toolkit->variables.items[i], prefix))
             return text_after(toolkit->variables.items[i], prefix);
+    return NULL;
+}
+
+const char *toolkit_bare_nvcc(const Toolkit *toolkit, const char *nvcc) {
+    const char *here = toolkit_variable(toolkit, "_HERE_");
+    const char *program = path_join(here ? here : "", "nvcc");
+    Bytes script;
+    if (!file_read_limited(nvcc, LONGEST_SCRIPT, &script))
+        return text_equal(nvcc, program) ? program : NULL;
+    const char *forward = text_format("exec %s \"$@\"", program);
+    Words lines = words_split(bytes_text(script), "\n");
+    for (size_t i = 0; i < lines.count; i++)
+        if (*lines.items[i] != '#')
+            return text_equal(lines.items[i], forward) ? program : NULL;
     return NULL;
 }
 

@@ -199,6 +199,17 @@ class TestPassingThrough(ProjectTest):
                 self.compare_with_plain("a.cu", *flags)
                 self.assertTrue("--no-such-flag" in flags or "cudafe++" in [run["stage"] for run in self.timeline()[-1]["runs"]])
 
+    def test_native_architecture_behind_a_script(self):
+        self.write("a.cu", kernel("a"))
+        plan = self.call(NVCC, "--dryrun", "-c", "a.cu").stderr
+        real = re.search(r"_HERE_=(.*)", plan)[1] + "/nvcc"
+        for name, flags, stage in [("forwards", "", "ptxas"), ("adds", "-Xptxas=-O0 ", "compile")]:
+            with self.subTest(name):
+                nvcc = self.script(f"{name}/nvcc", f'\n# A comment.\nexec {real} {flags}"$@"\n')
+                self.bare_tree(nvcc)
+                self.compare_with_plain("a.cu", "-arch=native", nvcc=nvcc)
+                self.assertIn(stage, [run["stage"] for run in self.timeline()[-1]["runs"]])
+
     def test_options_files_and_flag_variables(self):
         self.write("a.cu", 'static_assert(sizeof(TEXT) == 4, "");\n' + kernel("a"))
         self.write("options", '"-DTEXT=unsigned int"\n' + "\n".join(TWO_ARCHITECTURES))
