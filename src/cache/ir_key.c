@@ -23,9 +23,7 @@ Bytes pad_to_stable_lines(Bytes text, const char *toolkit_folder) {
     for (Token token; (token = lexer_next(&lexer)).kind != TOKEN_END;) {
         if (token.kind != TOKEN_MARKER)
             continue;
-        bool changes_file = before.file.size != lexer.file.size ||
-                            memcmp(before.file.text, lexer.file.text, lexer.file.size) != 0;
-        if (changes_file &&
+        if (!tokens_equal(before.file, lexer.file) &&
             (in_project_file(&before, toolkit_folder) || in_project_file(&lexer, toolkit_folder))) {
             long missing =
                 (LINE_ALIGNMENT - (lexer.physical_line + added) % LINE_ALIGNMENT) % LINE_ALIGNMENT;

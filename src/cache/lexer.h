@@ -34,6 +34,11 @@ static inline bool token_is(Token token, const char *text) {
     return token.size == strlen(text) && memcmp(token.text, text, token.size) == 0;
 }
 
+static inline bool tokens_equal(Token left, Token right) {
+    return left.size == right.size &&
+           (left.text == right.text || memcmp(left.text, right.text, left.size) == 0);
+}
+
 bool token_starts(Token token, const char *prefix);
 
 // The distinct files that the text's line markers name.

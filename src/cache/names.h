@@ -1,15 +1,16 @@
-// How often each name occurs in a text, and which are known to be types.
+// How often each name occurs in a text, and what is known of it as a type. Scopes are not told
+// apart: a name has the traits of all its declarations.
 #pragma once
 
 #include "cache/lexer.h"
 
 #include <stdint.h>
 
-enum { NAME_IS_TYPE = 1, NAME_IS_GLOBAL_TYPEDEF = 2, NAME_IS_GLOBAL_TAG = 4 };
-
 typedef struct {
     uint64_t hash;
-    uint32_t count, traits;
+    uint32_t count;
+    uint8_t type_kinds; // a bit for each; see type_syntax.h
+    bool is_type, is_global_typedef, is_global_tag, is_const_alias;
 } Name;
 
 typedef struct {

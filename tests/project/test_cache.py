@@ -1,6 +1,7 @@
 """What the cache reuses, what it says about it, and how it fails."""
 
 import json
+import os
 import shutil
 import subprocess
 
@@ -27,7 +28,9 @@ class TestReuse(CacheTest):
             ("a.h", "", "miss: first compile", "miss", "miss"),
             ("a.h", "", "hit: same input", "hit", "hit"),
             ("a.h", "// A comment.\nvoid a_new_function(int);\n", "hit: same tokens", "hit", "hit"),
-            ("a.h", "struct Unused { int a; };\n", "hit: same device code", "hit", "miss"),
+            ("a.h", "struct Unused { int a; };\nenum { NEW };\n", "hit: same tokens", "hit", "hit"),
+            ("a.h", "inline __device__ int unused() { return 1; }\n", "hit: same device code", "hit", "miss"),
+            ("a.h", "inline __device__ int unused() { return 2; }\n", "hit: same device code", "hit", "hit"),
             ("a.cu", WITH_HEADER + "int host() { return 1; }\n", "hit: same device code", "hit", "miss"),
             ("a.cu", WITH_HEADER.replace("sinf", "cosf"), "miss: device code changed", "miss", "miss"),
         ]:
@@ -37,7 +40,7 @@ class TestReuse(CacheTest):
             self.assertEqual([self.reuse(stage)[0].split(":")[0] for stage in ("ptxas", "host")], [ptxas, host])
         self.assertIn("miss: device code changed", self.helper("explain", "a.cu", "--build", self.tree).stdout)
         totals = json.loads(self.helper("cache", self.tree, "--json").stdout)
-        self.assertEqual(totals["stages"]["cicc"]["hits"], {"same input": 1, "same tokens": 1, "same device code": 2})
+        self.assertEqual(totals["stages"]["cicc"]["hits"], {"same input": 1, "same tokens": 2, "same device code": 3})
         self.assertGreater(totals["seconds_saved"], 0)
         self.assertRegex(self.helper("cache", "clear", cwd=self.tree).stdout, "in 0 entries\nhits +0")
         self.assertTrue(list(self.tree.glob("forge/cache/history/*")))
@@ -55,6 +58,15 @@ class TestReuse(CacheTest):
             self.assertIn(f"a.h({blank_lines + 1}): warning", self.compare_with_plain("a.cu")[2])
         self.assertEqual(self.reuse("cicc"), ["hit: same device code"])
 
+    def test_the_host_compiler_s_view_of_unused_declarations(self):
+        for flags, text, host in [(["-O2"], "const int UNUSED = 1;", "hit"), ([], "const int UNUSED = 1;", "miss"),
+                                  (["-Xcompiler=-Wpadded,-Wno-error"], "struct Unused { char a; int b; };", "miss")]:
+            for header in ["", text]:
+                self.write("a.h", header)
+                self.compare_with_plain("a.cu", *flags)
+            if "TEST_HOST_COMPILER" not in os.environ:
+                self.assertRegex(self.reuse("host")[0], f"^{host}")
+
     def test_ptxas_verbose_output_on_a_hit(self):
         first, second = self.compile("-Xptxas=-v"), self.compile("-Xptxas=-v")
         self.assertIn("registers", first.stderr)
@@ -66,13 +78,13 @@ class TestReuse(CacheTest):
         self.write("a.cu", '#include "a.h"\nnamespace { __device__ int count; }\n'
                            "template <class T> __global__ void k(T *p) { *p = count++; }\ntemplate __global__ void k(int *);")
         self.compile()
-        self.write("a.h", "struct Unused {};")
+        self.write("a.h", "inline void unused() {}")
         self.compile()
         self.assertEqual(self.reuse("cicc"), ["hit: same device code"])
 
     def test_a_quick_optimiser_gets_no_key_pass(self):
         self.compile(FORGE_CACHE_ALWAYS=0)
-        self.write("a.h", "struct Unused {};")
+        self.write("a.h", "inline void unused() {}")
         self.compile(FORGE_CACHE_ALWAYS=0)
         self.assertEqual(self.reuse("cicc") + self.reuse("ptxas"), ["miss: cheaper to compile than to look up", "hit: same input"])
 
@@ -90,7 +102,7 @@ class TestCacheLimits(CacheTest):
 
     def test_damage_and_an_unwritable_folder_are_misses(self):
         self.compile()
-        for entry in self.tree.glob("forge/cache/store-1/?/*"):
+        for entry in self.tree.glob("forge/cache/store-*/?/*"):
             entry.write_bytes(entry.read_bytes()[:-1] + b"?!")
         self.compare_with_plain("a.cu")
         self.assertEqual(self.reuse("cicc"), ["miss: first compile"])

@@ -39,7 +39,7 @@ class EditSuite(ProjectTest):
     def test_line_tables_and_relocatable_code_are_reused_and_right(self):
         for flag in ["-lineinfo", "-rdc=true"]:
             self.compile_edited(flags=[flag])
-            for old, new in [edits.INERT[1], edits.INERT[4]]:
+            for old, new in [edits.INERT[1], edits.INERT[7]]:
                 self.compile_edited(old, new, [flag])
                 self.assertRegex(self.reuse("cicc")[0], "^hit")
             for old, new in [("#pragma once", "#pragma once\n\n"), ("// before the kernel", "\n"), ("    data[0]", "      data[0]")]:

@@ -16,7 +16,7 @@ static bool is_inert(const char *before, const char *inserted, const char *after
     return hash_equal(key_with(before, "", after), key_with(before, inserted, after));
 }
 
-TEST(unused_prototypes_and_blank_lines_leave_the_key) {
+TEST(unused_plain_declarations_and_blank_lines_leave_the_key) {
     static const char *const INERT[] = {
         "\n\n\n",
         "# 40 \"a.h\"\n",
@@ -25,6 +25,15 @@ TEST(unused_prototypes_and_blank_lines_leave_the_key) {
         "size_type fresh(size_type n);",
         "extern \"C\" const char *fresh(struct tensor *t, int sizes[4]);",
         "void fresh(tensor &t);",
+        "void fresh(struct unseen *);",
+        "struct fresh { size_type n = 1 << 4, sizes[2][3]; fresh *next; void (*call)(tensor *); };",
+        "typedef struct { union { int i; float f; } as; } fresh; void take(fresh *);",
+        "struct fresh; void take(fresh *); struct fresh { bool on = true; };",
+        "enum fresh : size_type { FIRST = -1, SECOND, };",
+        "enum class fresh { count };",
+        "using fresh = int (*)(int);",
+        "static constexpr float FRESH = 1e-3f;",
+        "const size_type FRESH = 4 * 1024;",
         "__attribute__ ((visibility (\"default\"))) extern struct tensor *\nfresh(\nint a);"};
     for (size_t i = 0; i < COUNT_OF(INERT); i++)
         assert_true(is_inert("", INERT[i], ""));
@@ -39,7 +48,24 @@ TEST(anything_else_changes_the_key) {
                                           "tensor fresh(tensor * count);",
                                           "int fresh(int(count));",
                                           "int fresh(sizeof count);",
-                                          "void fresh(struct unseen *);",
+                                          "struct fresh {} variable;",
+                                          "struct fresh { tensor held; };",
+                                          "struct fresh { virtual void f(); };",
+                                          "struct fresh { static int shared; };",
+                                          "struct fresh { int sizes[count]; };",
+                                          "struct fresh { size_type size_type; };",
+                                          "struct fresh : tensor {};",
+                                          "struct tensor { int a; }; tensor held;",
+                                          "union { int fresh; };",
+                                          "enum { used };",
+                                          "int fresh = 1;",
+                                          "extern const int fresh = 1;",
+                                          "extern const int fresh; const int fresh = 1;",
+                                          "const char *fresh = nullptr;",
+                                          "const int fresh = 1_km;",
+                                          "const int fresh = used(1);",
+                                          "const int fresh = 1, other = used(1);",
+                                          "namespace { void fresh(); }",
                                           "void fresh(box<int> b);",
                                           "void fresh(int a = 1);",
                                           "void fresh() noexcept;",
@@ -55,7 +81,7 @@ TEST(anything_else_changes_the_key) {
                                           "template <class T> void fresh();",
                                           "void fresh(), other();",
                                           "\n#pragma pack(1)\n",
-                                          "typedef void fresh();"};
+                                          "using namespace fresh;"};
     for (size_t i = 0; i < COUNT_OF(CHANGES); i++)
         if (is_inert("", CHANGES[i], ""))
             fail_msg("%s left the key as it was", CHANGES[i]);
@@ -77,6 +103,22 @@ TEST(context_can_make_a_prototype_matter) {
     assert_false(is_inert("namespace n { int size_type;\n", "int fresh(size_type * count);", "}"));
     assert_false(is_inert("int a = 1 +", " ", "+b;"));
     assert_false(is_inert("const char *s = R\"(\n", "# 7 \"x\"\n", ")\";"));
+}
+
+TEST(a_used_declaration_keeps_all_that_it_uses) {
+    const char *before = "struct outer; typedef outer *handle; typedef struct { int a",
+               *after = "; } inner; struct outer { inner *held; };";
+    assert_true(is_inert(before, ", b", after));
+    assert_false(is_inert(before, ", b", text_format("%s handle root;", after)));
+    assert_false(is_inert("enum { A", " = 1", ", B }; int root = B;"));
+    assert_false(
+        is_inert("", "void fresh(struct unseen *);", "namespace n { struct unseen *root; }"));
+}
+
+TEST(constants_can_be_kept) {
+    Bytes first = bytes_view("const int a = 1;"), second = bytes_view("const int a = 2;");
+    assert_false(hash_equal(text_key(first, (TextKeyOptions){false, true, first}),
+                            text_key(second, (TextKeyOptions){false, true, second})));
 }
 
 TEST(lines_count_where_a_program_can_see_them) {
@@ -108,7 +150,9 @@ TEST(garbage_is_keyed_without_harm) {
                                          "\"",       "'",     "R\"", "\\",         "\n",
                                          "#",        "# 1 ",  "/*",  "//",         " ",
                                          "typedef ", "void ", "f",   "namespace ", "extern \"C\"",
-                                         "struct ",  "*",     "1"};
+                                         "struct ",  "*",     "1",   "enum ",      "const ",
+                                         "int ",     "=",     ",",   "[",          "]",
+                                         "using ",   "-",     "."};
     uint64_t seed = 1;
     for (int round = 0; round < 3000; round++) {
         ArenaMark mark = arena_mark();
@@ -122,9 +166,11 @@ TEST(garbage_is_keyed_without_harm) {
     }
 }
 
-RUN_TESTS(cmocka_unit_test(unused_prototypes_and_blank_lines_leave_the_key),
+RUN_TESTS(cmocka_unit_test(unused_plain_declarations_and_blank_lines_leave_the_key),
           cmocka_unit_test(anything_else_changes_the_key),
           cmocka_unit_test(context_can_make_a_prototype_matter),
+          cmocka_unit_test(a_used_declaration_keeps_all_that_it_uses),
+          cmocka_unit_test(constants_can_be_kept),
           cmocka_unit_test(lines_count_where_a_program_can_see_them),
           cmocka_unit_test(a_prototype_that_no_compiler_has_seen_stays_in),
           cmocka_unit_test(padding_adds_only_blank_lines_before_markers),
