@@ -16,7 +16,7 @@ int main(int count, char **arguments) {
     if (text_equal(arguments[1], "limit-debug"))
         exec_untouched(limit_debug_info(arguments + 2));
     int status = command_dispatch(arguments + 1);
-    if (fflush(stdout) != 0)
+    if (fflush(stdout) != 0 || ferror(stdout))
         fail_errno("write", "the output");
     return status;
 }

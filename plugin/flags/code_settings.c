@@ -31,9 +31,10 @@ static void add_f16_flags(Words *options, const Project *project, const Settings
             continue;
         bool is_nvcc = text_equal(compiler, project_fact(project, "nvcc"));
         char *option = text_format("%s%s", is_nvcc ? "-Xcompiler=" : "", flag);
-        char *host = is_nvcc ? (char *)project_fact(project, "cuda_host_compiler") : NULL;
-        Words trial = WORDS(compiler, option, "-x", LANGUAGES[i][1], "-c", "/dev/null", "-o",
-                            project_file(project, "trial.o"), host ? "-ccbin" : NULL, host);
+        Words trial = project_compiler(project, compiler, is_nvcc);
+        words_add_all(&trial, WORDS(option, "-x", LANGUAGES[i][1], "-c", "/dev/null", "-o",
+                                    project_file(project, "trial.o"))
+                                  .items);
         Outcome outcome = child_run((Command){.words = trial});
         if (outcome.status || bytes_contain(outcome.err, "excess-precision"))
             note("warning: %s does not take %s, so compilation.f16_evaluation is not honoured for "

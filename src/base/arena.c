@@ -6,7 +6,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+#ifdef __SANITIZE_ADDRESS__
+enum { CHUNK_BYTES = 0, ALIGNMENT = 16 }; // a chunk for each allocation, so that overruns show
+#else
 enum { CHUNK_BYTES = 64 << 10, ALIGNMENT = 16 };
+#endif
 
 typedef struct ArenaChunk {
     struct ArenaChunk *previous;

@@ -90,19 +90,19 @@ bool file_write(const char *path, Bytes contents) {
     return false;
 }
 
+bool file_write_if_changed(const char *path, Bytes contents) {
+    Bytes present;
+    return (file_read_limited(path, contents.size, &present) && bytes_equal(present, contents)) ||
+           file_write(path, contents);
+}
+
 void file_update(const char *path, Bytes contents) {
     struct stat status;
-    // Renaming over /dev/stdout or a pipe would replace it.
-    if (stat(path, &status) == 0 && !S_ISREG(status.st_mode)) {
-        if (!file_append(path, contents))
-            fail_errno("write", path);
-        return;
-    }
-    Bytes present;
-    if (file_read_limited(path, contents.size, &present) && bytes_equal(present, contents))
-        return;
     char resolved[PATH_MAX];
-    if (!file_write(realpath(path, resolved) ? resolved : path, contents))
+    // Renaming over /dev/stdout or a pipe would replace it.
+    bool is_special = stat(path, &status) == 0 && !S_ISREG(status.st_mode);
+    if (is_special ? !file_append(path, contents)
+                   : !file_write_if_changed(realpath(path, resolved) ? resolved : path, contents))
         fail_errno("write", path);
 }
 

@@ -16,7 +16,9 @@ bool file_send(int descriptor, Bytes contents);
 
 // Writes aside and renames, making folders as needed.
 bool file_write(const char *path, Bytes contents);
-// As file_write, but an unchanged file keeps its timestamp, and failure is fatal.
+// An unchanged file keeps its timestamp.
+bool file_write_if_changed(const char *path, Bytes contents);
+// The same for a path that a user chose, which may be a link or a pipe. Failure is fatal.
 void file_update(const char *path, Bytes contents);
 // One write to the end, so that parallel writers do not interleave. Makes folders as needed.
 bool file_append(const char *path, Bytes contents);

@@ -4,6 +4,7 @@
 #include "base/units.h"
 
 #include <errno.h>
+#include <stdlib.h>
 
 json_t *json_read_or_fail(const char *path, size_t limit, int status) {
     Bytes text;
@@ -52,20 +53,40 @@ void json_count(json_t *object, const char *key) {
     json_object_set_new(object, key, json_integer((json_int_t)json_number_at(object, key) + 1));
 }
 
-static Bytes dump(const json_t *value, size_t layout) {
-    return bytes_view(json_dumps(value, layout | JSON_ENCODE_ANY | JSON_REAL_PRECISION(15)));
+typedef struct {
+    double key;
+    size_t index;
+} Rank;
+
+static int largest_first(const void *left, const void *right) {
+    const Rank *a = left, *b = right;
+    return a->key != b->key ? (a->key < b->key) - (a->key > b->key)
+                            : (a->index > b->index) - (a->index < b->index);
 }
 
+json_t *json_sorted_by(const json_t *array, const char *key) {
+    size_t count = json_array_size(array);
+    Rank *ranks = arena_alloc(count * sizeof *ranks);
+    for (size_t i = 0; i < count; i++)
+        ranks[i] = (Rank){json_number_at(json_array_get(array, i), key), i};
+    qsort(ranks, count, sizeof *ranks, largest_first);
+    json_t *sorted = json_array();
+    for (size_t i = 0; i < count; i++)
+        json_array_append(sorted, json_array_get(array, ranks[i].index));
+    return sorted;
+}
+
+enum { ANY_VALUE = JSON_ENCODE_ANY | JSON_REAL_PRECISION(15), PAGE = ANY_VALUE | JSON_INDENT(2) };
+
 Bytes json_line(const json_t *value) {
-    return dump(value, JSON_COMPACT);
+    return bytes_view(json_dumps(value, ANY_VALUE | JSON_COMPACT));
 }
 
 Bytes json_page(const json_t *value) {
-    Bytes page = dump(value, JSON_INDENT(2));
-    bytes_append(&page, "\n", 1);
-    return page;
+    return bytes_view(text_format("%s\n", json_dumps(value, PAGE)));
 }
 
 void json_print(const json_t *value) {
-    fputs(json_page(value).data, stdout);
+    json_dumpf(value, stdout, PAGE);
+    putchar('\n');
 }

@@ -22,6 +22,9 @@ json_t *json_section(json_t *object, const char *key);
 // Adds one to the member.
 void json_count(json_t *object, const char *key);
 
+// A sorted copy, with the largest `key` first.
+json_t *json_sorted_by(const json_t *array, const char *key);
+
 Bytes json_line(const json_t *value);
 // Indented, with a final newline.
 Bytes json_page(const json_t *value);

@@ -96,9 +96,9 @@ static bool is_worth_key_passes(const Lookup *lookup, double compile_seconds, in
     const Job *job = lookup->context->job;
     Estimate measured = history_estimate(&job->history, STAGE_KEY, lookup->work.arch);
     double each = LEAST_KEY_PASS_SECONDS;
-    for (int i = 0; i < MIN(job->run_count, MOST_RUNS); i++)
-        if (job->runs[i].kind == STAGE_CUDAFE && job->runs[i].result == RUN_DONE)
-            each = KEY_PASS_PER_CUDAFE * job->runs[i].cpu_seconds;
+    for (const Run *run = job->runs; run < job_runs_end(job); run++)
+        if (run->kind == STAGE_CUDAFE && run->result == RUN_DONE)
+            each = KEY_PASS_PER_CUDAFE * run->cpu_seconds;
     if (measured.is_current)
         each = measured.seconds;
     return lookup->context->settings.cache_always || compile_seconds > each * (passes + 0.3);

@@ -141,12 +141,12 @@ Token lexer_next(Lexer *lexer) {
     return (Token){kind, start, (size_t)(at - start)};
 }
 
-Words marked_files(Bytes text) {
+Words marked_files(Bytes text, bool with_system_headers) {
     Words files = {0};
     json_t *seen = json_object();
     Lexer lexer = lexer_start(text);
     for (Token token; (token = lexer_next(&lexer)).kind != TOKEN_END;) {
-        Words name = token.kind == TOKEN_MARKER
+        Words name = token.kind == TOKEN_MARKER && (with_system_headers || !lexer.in_system_header)
                          ? words_split_quoted(text_copy(lexer.file.text, lexer.file.size))
                          : (Words){0};
         if (name.count && !json_object_get(seen, name.items[0])) {

@@ -42,4 +42,4 @@ static inline bool tokens_equal(Token left, Token right) {
 bool token_starts(Token token, const char *prefix);
 
 // The distinct files that the text's line markers name.
-Words marked_files(Bytes text);
+Words marked_files(Bytes text, bool with_system_headers);

@@ -31,8 +31,7 @@ void statistics_add_job(const JobContext *context) {
         return;
     json_t *totals = statistics_read(cache_dir);
     double saved = json_number_at(totals, "seconds_saved");
-    for (const Reuse *reuse = job->reuses; reuse < job->reuses + MIN(job->reuse_count, MOST_RUNS);
-         reuse++) {
+    for (const Reuse *reuse = job->reuses; reuse < job_reuses_end(job); reuse++) {
         const char *result = reuse->is_hit ? "hits" : "misses";
         json_t *stage = json_section(json_section(totals, "stages"), stage_name(reuse->kind));
         json_count(totals, result);

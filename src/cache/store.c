@@ -12,7 +12,7 @@
 #include <zstd.h>
 
 // In the folder's name. Raise it when the layout or the meaning of any key changes.
-enum { STORE_FORMAT = 2, COMPRESSION_LEVEL = 1, DISK_BLOCK = 4096 };
+enum { STORE_FORMAT = 1, COMPRESSION_LEVEL = 1, DISK_BLOCK = 4096 };
 
 // Followed by one zstd frame for each part.
 typedef struct {

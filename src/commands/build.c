@@ -75,9 +75,20 @@ static void pass_lines_on(Progress *progress, Bytes *output) {
     output->size -= taken;
 }
 
-static void print_summary(const Project *project, double started, int status) {
-    double seconds = clock_now() - started;
-    Totals totals = totals_of(timeline_last_build(project, started));
+static Totals last_build_totals(const Project *project) {
+    Totals totals = {0};
+    Words lines = timeline_last_build(project);
+    for (size_t i = 0; i < lines.count; i++) {
+        ArenaMark mark = arena_mark();
+        const json_t *record = timeline_parse(lines.items[i]);
+        if (record)
+            totals_add(&totals, record);
+        arena_release(mark);
+    }
+    return totals;
+}
+
+static void print_summary(Totals totals, double seconds, int status) {
     printf("forge-parallel: %s in %s", status ? "failed" : "finished", format_duration(seconds));
     if (totals.files)
         printf("; %zu jobs, %ld slots %.0f%% busy, floor %s; largest stage %s of %s; %zu of %zu "
@@ -100,6 +111,7 @@ int command_build(const Invocation *invocation) {
                          .started = clock_now(),
                          .drawn = clock_now()};
     long window = choose_window(&project, progress.threads);
+    uint64_t recorded_before = timeline_size(&project);
     progress.tree = ledger_tree(project.build_dir);
     setenv("FORGE_GATHER", "1", 1);
     setenv("NINJA_STATUS", "[%f/%t] ", 1);
@@ -118,7 +130,10 @@ int command_build(const Invocation *invocation) {
         progress_update(&progress);
     }
     progress_erase(&progress);
-    print_summary(&project, progress.started, child.outcome.status);
+    double seconds = clock_now() - progress.started;
+    bool has_compiled = timeline_size(&project) != recorded_before;
+    print_summary(has_compiled ? last_build_totals(&project) : (Totals){0}, seconds,
+                  child.outcome.status);
     fflush(stdout);
     if (events_interruption())
         events_exit_like(child.outcome.status);

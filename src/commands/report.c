@@ -29,7 +29,10 @@ int command_report(const Invocation *invocation) {
     if (invocation_option(invocation, "threshold") && !earlier)
         fail(EXIT_USAGE, "--threshold goes with --compare");
     Project project = project_choose(invocation_operand(invocation));
-    json_t *records = timeline_last_build(&project, 0);
+    json_t *records = json_array();
+    Words lines = timeline_last_build(&project);
+    for (size_t i = 0; i < lines.count; i++)
+        json_array_append_new(records, timeline_parse(lines.items[i])); // which refuses NULL
     if (!json_array_size(records))
         fail(EXIT_FAILURE, "%s has no record of a build; build it in dynamic mode first",
              project.build_dir);

@@ -76,7 +76,8 @@ int command_tune(const Invocation *invocation) {
     bool refreshes = trials.is_exhaustive || invocation_option(invocation, "refresh");
     json_t *winners = refreshes ? NULL : results_find(&tuning, key);
     if (!winners) {
-        device = profile_device(probe_profile(&project, &live, request), NULL);
+        if (settings.probe_profile)
+            device = profile_device(probe_profile(&project, &live, request), NULL);
         trials.architecture = (int)json_number_at(device, "architecture");
         bool can_run =
             key.device &&

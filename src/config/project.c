@@ -51,6 +51,11 @@ const char *fact_in(Words facts, const char *name) {
     return NULL;
 }
 
+Words project_compiler(const Project *project, const char *compiler, bool is_nvcc) {
+    char *host = is_nvcc ? (char *)project_fact(project, "cuda_host_compiler") : NULL;
+    return WORDS((char *)compiler, host ? "-ccbin" : NULL, host);
+}
+
 char *project_source_name(const Project *project, const char *path) {
     const char *settings =
         project->build_dir ? NULL : path_find_upwards(project->source_dir, "forge.json");

@@ -22,6 +22,8 @@ Words facts_read(const char *path);
 // The value, or NULL if it is missing or empty.
 const char *fact_in(Words facts, const char *name);
 const char *project_fact(const Project *project, const char *name);
+// The words that start a command of this compiler: for nvcc, with the project's -ccbin.
+Words project_compiler(const Project *project, const char *compiler, bool is_nvcc);
 // The path that rules and the history know a file by: relative to the top source folder, or
 // "<build>/..." in a build tree that is outside it.
 char *project_source_name(const Project *project, const char *path);

@@ -26,7 +26,7 @@ static Words read_lines(const Project *project) {
     return lines;
 }
 
-static json_t *parse_line(const char *line) {
+json_t *timeline_parse(const char *line) {
     json_t *record = json_loads(line, 0, NULL);
     return json_number_at(record, "version") == TIMELINE_FORMAT ? record : NULL;
 }
@@ -35,7 +35,7 @@ static json_t *last_with(Words lines, const char *text) {
     json_t *record = NULL;
     for (size_t i = lines.count; i-- > 0 && !record;)
         if (strstr(lines.items[i], text))
-            record = parse_line(lines.items[i]);
+            record = timeline_parse(lines.items[i]);
     return record;
 }
 
@@ -43,18 +43,17 @@ static const char *member_text(const char *key, const char *value) {
     return text_format("\"%s\":%s", key, json_line(json_text(value)).data);
 }
 
-json_t *timeline_last_build(const Project *project, double since) {
-    Words lines = read_lines(project);
+Words timeline_last_build(const Project *project) {
+    Words lines = read_lines(project), own = {0};
     const char *build = member_text("build", json_text_at(last_with(lines, ""), "build"));
-    json_t *records = json_array();
-    for (size_t i = 0; i < lines.count; i++) {
-        json_t *record = memmem(lines.items[i], strnlen(lines.items[i], 80), build, strlen(build))
-                             ? parse_line(lines.items[i])
-                             : NULL;
-        if (record && json_number_at(record, "start") >= since)
-            json_array_append_new(records, record);
-    }
-    return records;
+    for (size_t i = 0; i < lines.count; i++)
+        if (memmem(lines.items[i], strnlen(lines.items[i], 80), build, strlen(build)))
+            words_add(&own, lines.items[i]);
+    return own;
+}
+
+uint64_t timeline_size(const Project *project) {
+    return file_size(project_file(project, CURRENT)) + file_size(project_file(project, PREVIOUS));
 }
 
 json_t *timeline_last_of(const Project *project, const char *source) {

@@ -24,7 +24,3 @@ Finished admit_and_run(const JobContext *context, Work work);
 
 // The request for a ticket, from the job's history and rules.
 Request admit_request(const Job *job, StageKind kind, const char *arch);
-
-bool was_killed(int wait_status);
-// Adds a message to a failed outcome if the temporary folder is full, and says whether it is.
-bool explain_full_disk(Outcome *outcome);

@@ -19,9 +19,7 @@ static const char *output_of(const Work *work) {
 }
 
 static void save(const char *path, Bytes contents) {
-    Bytes present;
-    if (!(file_read(path, &present) && bytes_equal(present, contents)) &&
-        !file_write(path, contents))
+    if (!file_write_if_changed(path, contents))
         note("warning: cannot write %s: %s", path, strerror(errno));
 }
 
@@ -38,7 +36,7 @@ static void dump(const JobContext *context, const Work *work, const char *output
 
 // Each under its absolute path, which is how gdb's "directory" command looks for it.
 static void keep_sources(const char *folder, Bytes preprocessed) {
-    Words files = marked_files(preprocessed);
+    Words files = marked_files(preprocessed, true);
     for (size_t i = 0; i < files.count; i++) {
         Bytes source;
         if (file_read(files.items[i], &source))

@@ -6,6 +6,7 @@
 #include "host/events.h"
 #include "launch/admit.h"
 #include "launch/by_products.h"
+#include "launch/failure.h"
 #include "nvcc/call.h"
 #include "nvcc/toolkit.h"
 #include "policy/rules.h"
@@ -83,9 +84,9 @@ static Request driver_request(const Job *job) {
 // Gives back what killed stand-ins held, and says whether there were any.
 static bool clear_up_runs(Job *job, int first) {
     bool any_unfinished = false;
-    for (int i = first; i < MIN(job->run_count, MOST_RUNS); i++) {
-        jobserver_give_back(&job->runs[i].token);
-        any_unfinished |= job->runs[i].result == RUN_UNFINISHED;
+    for (Run *run = job->runs + MIN(first, MOST_RUNS); run < job_runs_end(job); run++) {
+        jobserver_give_back(&run->token);
+        any_unfinished |= run->result == RUN_UNFINISHED;
     }
     return any_unfinished;
 }

@@ -5,7 +5,6 @@
 #include "base/units.h"
 #include "config/budget.h"
 #include "config/load.h"
-#include "history/timeline.h"
 #include "host/child.h"
 #include "policy/rules.h"
 #include "sched/jobserver.h"
@@ -20,7 +19,7 @@ static const char JOB_FILE[] = ".job";
 
 static const double FIRST_STEP_SECONDS = 0.125;
 
-static HistoryKey history_key(const JobContext *context) {
+HistoryKey job_history_key(const JobContext *context) {
     const Job *job = context->job;
     return (HistoryKey){settings_cache_dir(&context->settings, &context->project), job->source,
                         job->object, job->flags};
@@ -48,7 +47,7 @@ void job_begin(JobContext *context, const char *source, const char *object, Word
     TEXT_STORE(job->flags, digest_flags(project, flags));
     const Rule *rule = source ? rule_for(&settings->rules, job->source) : NULL;
     job->rule_memory = rule ? rule->memory : 0;
-    history_load(history_key(context), &job->history);
+    history_load(job_history_key(context), &job->history);
 }
 
 static Job *map_job(const char *folder) {
@@ -113,75 +112,10 @@ void job_add_reuse(Job *job, Reuse reuse) {
         job->reuses[index] = reuse;
 }
 
-static bool has_architecture(const Job *job, const char *arch) {
-    for (int i = 0; i < MIN(job->run_count, MOST_RUNS); i++)
-        if (text_equal(job->runs[i].arch, arch))
-            return true;
-    for (int i = 0; i < MIN(job->reuse_count, MOST_RUNS); i++)
-        if (text_equal(job->reuses[i].arch, arch))
-            return true;
-    return false;
+const Run *job_runs_end(const Job *job) {
+    return job->runs + MIN(job->run_count, MOST_RUNS);
 }
 
-// A stage that was reused keeps its old figures: the next edit may need them.
-static void teach_history(const JobContext *context, bool succeeded) {
-    const Job *job = context->job;
-    History history = {0};
-    for (int i = 0; i < job->history.count; i++)
-        if (!succeeded || has_architecture(job, job->history.stages[i].arch))
-            history_update(&history, job->history.stages[i]);
-    for (const Run *run = job->runs; run < job->runs + MIN(job->run_count, MOST_RUNS); run++) {
-        if (run->result == RUN_UNFINISHED || run->result == RUN_FAILED)
-            continue;
-        Estimate estimate = history_estimate(&history, run->kind, run->arch);
-        TEXT_STORE(estimate.arch, run->arch);
-        estimate.is_current = run->result == RUN_DONE && !run->is_opaque;
-        // A run that was cut short, or out of sight, shows only a lower bound.
-        estimate.peak = MAX(run->peak, estimate.is_current ? 0 : estimate.peak);
-        estimate.seconds =
-            MAX(run->ended - run->started, estimate.is_current ? 0 : estimate.seconds);
-        history_update(&history, estimate);
-    }
-    history_save(history_key(context), &history);
-}
-
-static json_t *run_to_json(const Run *run) {
-    static const char *const RESULTS[] = {"unfinished", "done", "failed", "restarted", "killed"};
-    json_t *sizes = json_array();
-    for (int i = 0; i < SIZE_STEPS && i * run->step_seconds < run->ended - run->started; i++)
-        json_array_append_new(sizes, json_integer(run->sizes[i]));
-    return json_pack("{ss so ss ss sf sf sf sf sI sI sf so}", "stage", stage_name(run->kind),
-                     "arch", json_text(run->arch), "result", RESULTS[run->result], "waited_for",
-                     run->lacked_memory ? "memory" : "slot", "queued",
-                     round_to_milliseconds(run->queued), "start",
-                     round_to_milliseconds(run->started), "end", round_to_milliseconds(run->ended),
-                     "cpu", round_to_milliseconds(run->cpu_seconds), "peak", (json_int_t)run->peak,
-                     "memory_budget", (json_int_t)run->memory_budget, "step", run->step_seconds,
-                     "mebibytes", sizes);
-}
-
-static json_t *reuse_to_json(const Reuse *reuse) {
-    return json_pack("{ss so sb so sf}", "stage", stage_name(reuse->kind), "arch",
-                     json_text(reuse->arch), "hit", reuse->is_hit, "reason",
-                     json_text(reuse->reason), "saved",
-                     round_to_milliseconds(reuse->saved_seconds));
-}
-
-void job_record(const JobContext *context, int status, bool teaches) {
-    const Job *job = context->job;
-    json_t *runs = json_array(), *reuses = json_array();
-    for (int i = 0; i < MIN(job->run_count, MOST_RUNS); i++)
-        if (job->runs[i].result != RUN_UNFINISHED)
-            json_array_append_new(runs, run_to_json(&job->runs[i]));
-    for (int i = 0; i < MIN(job->reuse_count, MOST_RUNS); i++)
-        json_array_append_new(reuses, reuse_to_json(&job->reuses[i]));
-    timeline_append(&context->project,
-                    json_pack("{so so sb sI sf sf so so sO*}", "source", json_text(job->source),
-                              "object", json_text(job->object), "succeeded", status == 0, "threads",
-                              (json_int_t)job->budget.threads, "start",
-                              round_to_milliseconds(job->started), "end",
-                              round_to_milliseconds(clock_now()), "runs", runs, "reuse", reuses,
-                              "kernels", context->kernels));
-    if (teaches)
-        teach_history(context, status == 0);
+const Reuse *job_reuses_end(const Job *job) {
+    return job->reuses + MIN(job->reuse_count, MOST_RUNS);
 }

@@ -68,10 +68,11 @@ void job_begin(JobContext *context, const char *source, const char *object, Word
 // Moves the job into a file in a new temporary folder. False, with errno, if that fails.
 bool job_share(JobContext *context);
 JobContext job_join(const char *folder);
+HistoryKey job_history_key(const JobContext *context);
 
 Run *job_add_run(Job *job, StageKind kind, const char *arch);
 void run_note_size(Run *run, uint64_t bytes);
 void job_add_reuse(Job *job, Reuse reuse);
-
-// Writes the timeline, and the history too if `teaches`.
-void job_record(const JobContext *context, int status, bool teaches);
+// Past the last one that there was room for.
+const Run *job_runs_end(const Job *job);
+const Reuse *job_reuses_end(const Job *job);

@@ -10,6 +10,7 @@
 #include "launch/ccache.h"
 #include "launch/debug_limit.h"
 #include "launch/driver.h"
+#include "launch/record.h"
 #include "log/job_log.h"
 #include "nvcc/call.h"
 

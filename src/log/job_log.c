@@ -11,8 +11,7 @@ static Bytes compilation_lines(const Job *job, long level, Words command, int st
     if (level < COMPILATION_FULL)
         return lines;
     bytes_format(&lines, "[compilation] %s: command: %s\n", job->source, words_quote(command));
-    for (const Reuse *reuse = job->reuses; reuse < job->reuses + MIN(job->reuse_count, MOST_RUNS);
-         reuse++)
+    for (const Reuse *reuse = job->reuses; reuse < job_reuses_end(job); reuse++)
         bytes_format(&lines, "[compilation] %s: %s: cache %s: %s\n", job->source,
                      stage_title(reuse->kind, reuse->arch), reuse->is_hit ? "hit" : "miss",
                      reuse->reason);
@@ -22,7 +21,7 @@ static Bytes compilation_lines(const Job *job, long level, Words command, int st
 static Bytes profiling_lines(const Job *job, long level) {
     Bytes lines = {0};
     uint64_t peak = 0;
-    for (const Run *run = job->runs; run < job->runs + MIN(job->run_count, MOST_RUNS); run++) {
+    for (const Run *run = job->runs; run < job_runs_end(job); run++) {
         peak = MAX(peak, run->peak);
         if (level < PROFILING_MEDIUM || run->result == RUN_UNFINISHED)
             continue;

@@ -36,9 +36,8 @@ static bool fingerprint_gpus(Hash *key) {
 }
 
 static char *nvcc_command(const Project *project, const char *chosen) {
-    const char *nvcc = chosen ? chosen : project_fact(project, "nvcc"),
-               *host = project_fact(project, "cuda_host_compiler");
-    return words_quote(WORDS(nvcc ? (char *)nvcc : "nvcc", host ? "-ccbin" : NULL, (char *)host));
+    const char *nvcc = chosen ? chosen : project_fact(project, "nvcc");
+    return words_quote(project_compiler(project, nvcc ? nvcc : "nvcc", true));
 }
 
 static json_t *measure_apart(const Project *project, const Settings *settings,

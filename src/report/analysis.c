@@ -4,31 +4,6 @@
 #include "report/suggestions.h"
 #include "report/totals.h"
 
-#include <stdlib.h>
-
-typedef struct {
-    double key;
-    size_t index;
-} Rank;
-
-static int largest_first(const void *left, const void *right) {
-    const Rank *a = left, *b = right;
-    return a->key != b->key ? (a->key < b->key) - (a->key > b->key)
-                            : (a->index > b->index) - (a->index < b->index);
-}
-
-json_t *sorted_by(const json_t *array, const char *key) {
-    size_t count = json_array_size(array);
-    Rank *ranks = arena_alloc(count * sizeof *ranks);
-    for (size_t i = 0; i < count; i++)
-        ranks[i] = (Rank){json_number_at(json_array_get(array, i), key), i};
-    qsort(ranks, count, sizeof *ranks, largest_first);
-    json_t *sorted = json_array();
-    for (size_t i = 0; i < count; i++)
-        json_array_append(sorted, json_array_get(array, ranks[i].index));
-    return sorted;
-}
-
 // In place where it can be: a large build has hundreds of thousands of runs.
 static void set_real(json_t *object, const char *key, double value) {
     if (json_real_set(json_object_get(object, key), round_to_milliseconds(value)) != 0)
@@ -107,10 +82,10 @@ static json_t *describe_totals(const Totals *totals) {
     return object;
 }
 
-static json_t *describe_chain(const Totals *totals) {
+static json_t *describe_chain(const json_t *record) {
     double seconds;
-    return json_pack("{ss so}", "source", json_text_at(totals->critical_file, "source"), "runs",
-                     chain_of(totals->critical_file, &seconds));
+    return json_pack("{ss so}", "source", json_text_at(record, "source"), "runs",
+                     chain_of(record, &seconds));
 }
 
 // The scheduler only counts slots. For drawing, each run gets the first that is free.
@@ -119,7 +94,7 @@ static void assign_slots(json_t *files) {
     for (size_t i = 0; i < json_array_size(files); i++)
         json_array_extend(runs, json_object_get(json_array_get(files, i), "runs"));
     // The order is read backwards, so of two that start together the shorter goes first.
-    runs = sorted_by(sorted_by(runs, "seconds"), "start");
+    runs = json_sorted_by(json_sorted_by(runs, "seconds"), "start");
     double *free_from = arena_alloc(json_array_size(runs) * sizeof *free_from);
     for (size_t i = json_array_size(runs), slots = 0; i-- > 0;) {
         json_t *run = json_array_get(runs, i);
@@ -134,9 +109,12 @@ static void assign_slots(json_t *files) {
 }
 
 json_t *analyse(const json_t *records) {
-    Totals totals = totals_of(records);
+    Totals totals = {0};
+    for (size_t i = 0; i < json_array_size(records); i++)
+        totals_add(&totals, json_array_get(records, i));
     json_t *report = json_pack("{si so so s{} s{} s{s{} s{}}}", "version", REPORT_FORMAT, "totals",
-                               describe_totals(&totals), "critical_path", describe_chain(&totals),
+                               describe_totals(&totals), "critical_path",
+                               describe_chain(json_array_get(records, totals.critical_file)),
                                "stages", "architectures", "cache", "hits", "misses");
     json_t *files = json_array();
     for (size_t i = 0; i < json_array_size(records); i++)
@@ -144,7 +122,7 @@ json_t *analyse(const json_t *records) {
                               describe_file(json_array_get(records, i), totals.start, report));
     assign_slots(files);
     json_object_set_new(report, "suggestions",
-                        sorted_by(suggest(&totals, report), "saves_seconds"));
-    json_object_set_new(report, "files", sorted_by(files, "seconds"));
+                        json_sorted_by(suggest(&totals, report), "saves_seconds"));
+    json_object_set_new(report, "files", json_sorted_by(files, "seconds"));
     return report;
 }

@@ -8,6 +8,3 @@ enum { REPORT_FORMAT = 1 };
 // {"version", "totals", "files", "stages", "architectures", "critical_path", "cache",
 // "suggestions"} Files are the slowest first. The records' runs become part of the report.
 json_t *analyse(const json_t *records);
-
-// A sorted copy, with the largest `key` first.
-json_t *sorted_by(const json_t *array, const char *key);

@@ -19,7 +19,7 @@ static void print_grown_files(const json_t *report, const json_t *earlier, FILE 
             json_array_append_new(
                 grown, json_pack("{sf ss}", "more", more, "source", json_text_at(file, "source")));
     }
-    grown = sorted_by(grown, "more");
+    grown = json_sorted_by(grown, "more");
     for (size_t i = 0; i < MIN(json_array_size(grown), FILES_SHOWN); i++)
         fprintf(stream, "  %11s more in %s\n",
                 format_duration(json_number_at(json_array_get(grown, i), "more")),

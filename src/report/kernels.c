@@ -2,7 +2,6 @@
 
 #include "base/units.h"
 #include "host/child.h"
-#include "report/analysis.h"
 
 #include <elf.h>
 #include <stdlib.h>
@@ -43,7 +42,7 @@ json_t *kernels_largest(const char *lines) {
         json_array_append_new(all, json_pack("{sI so}", "bytes",
                                              (json_int_t)strtoll(fields.items[i], NULL, 10), "name",
                                              json_text(fields.items[i + 1])));
-    all = sorted_by(all, "bytes");
+    all = json_sorted_by(all, "bytes");
     for (size_t i = 0; i < json_array_size(all) && seen.count < KERNELS_KEPT; i++) {
         const char *name = json_text_at(json_array_get(all, i), "name");
         if (words_have(seen, name))

@@ -38,7 +38,7 @@ json_t *suggest(const Totals *totals, json_t *report) {
     json_t *list = json_array();
     double wall = totals->end - totals->start, floor = totals_floor(totals);
     suggest_architectures(list, totals, report);
-    const char *slowest = json_text_at(totals->critical_file, "source");
+    const char *slowest = json_text_at(json_section(report, "critical_path"), "source");
     add(list, totals,
         MIN(totals->longest_chain / 2, floor - totals->cpu_seconds / (double)totals->threads),
         text_format("Split %s in two; the build cannot end before its chain of %s.", slowest,

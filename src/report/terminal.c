@@ -1,7 +1,6 @@
 #include "report/terminal.h"
 
 #include "base/units.h"
-#include "report/analysis.h"
 #include "report/totals.h"
 
 enum { FILES_SHOWN = 8, SUGGESTIONS_SHOWN = 5 };
@@ -46,10 +45,10 @@ static void print_totals(const json_t *totals) {
 
 static void print_files(const char *title, const json_t *files, const char *key) {
     printf("\n%s\n", title);
-    json_t *sorted = sorted_by(files, key);
+    json_t *sorted = json_sorted_by(files, key);
     for (size_t i = 0; i < MIN(json_array_size(sorted), FILES_SHOWN); i++) {
         const json_t *file = json_array_get(sorted, i);
-        const json_t *worst = json_array_get(sorted_by(json_object_get(file, "runs"), key), 0);
+        const json_t *worst = json_array_get(json_sorted_by(json_object_get(file, "runs"), key), 0);
         printf("  %11s %9s  most in %-14s %s\n", duration_at(file, "seconds"),
                size_at(file, "peak"), run_title(worst), printable_at(file, "source"));
     }

@@ -69,14 +69,14 @@ static void add_run(Totals *totals, const json_t *run) {
         MAX(totals->memory_budget, (uint64_t)json_number_at(run, "memory_budget"));
 }
 
-static void add_record(Totals *totals, const json_t *record) {
+void totals_add(Totals *totals, const json_t *record) {
     const json_t *runs = json_object_get(record, "runs"),
                  *reuses = json_object_get(record, "reuse");
     double start = json_number_at(record, "start"), chain;
     totals->start = totals->files++ ? MIN(totals->start, start) : start;
     totals->end = MAX(totals->end, json_number_at(record, "end"));
     totals->failures += !json_is_true(json_object_get(record, "succeeded"));
-    totals->threads = MAX(totals->threads, (long)json_number_at(record, "threads"));
+    totals->threads = MAX(MAX(totals->threads, 1), (long)json_number_at(record, "threads"));
     for (size_t i = 0; i < json_array_size(runs); i++)
         add_run(totals, json_array_get(runs, i));
     for (size_t i = 0; i < json_array_size(reuses); i++) {
@@ -90,17 +90,10 @@ static void add_record(Totals *totals, const json_t *record) {
     ArenaMark mark = arena_mark();
     chain_of(record, &chain);
     arena_release(mark);
-    if (chain > totals->longest_chain || !totals->critical_file) {
+    if (chain > totals->longest_chain || totals->files == 1) {
         totals->longest_chain = chain;
-        totals->critical_file = record;
+        totals->critical_file = totals->files - 1;
     }
-}
-
-Totals totals_of(const json_t *records) {
-    Totals totals = {.threads = 1};
-    for (size_t i = 0; i < json_array_size(records); i++)
-        add_record(&totals, json_array_get(records, i));
-    return totals;
 }
 
 double totals_floor(const Totals *totals) {

@@ -13,11 +13,12 @@ typedef struct {
     double slot_wait_seconds, memory_wait_seconds;
     double memory_seconds; // each stage's time by its share of the memory budget
     double longest_chain;  // seconds
-    const json_t *critical_file;
+    size_t critical_file;  // which record has that chain
     uint64_t largest_peak, memory_budget;
 } Totals;
 
-Totals totals_of(const json_t *records);
+// Totals start zeroed.
+void totals_add(Totals *totals, const json_t *record);
 // No build can be faster: the larger of CPU time over threads, and the longest chain.
 double totals_floor(const Totals *totals);
 // The runs on one file's longest chain of stages, in order.

@@ -36,7 +36,8 @@ typedef struct {
     Reservation reservation;
 } Pass;
 
-uint64_t scheduler_usable(uint64_t memory) {
+// The rest of a budget absorbs growth between samples.
+static uint64_t usable_part(uint64_t memory) {
     return memory - memory / 16;
 }
 
@@ -59,7 +60,7 @@ static void count_ticket(const Pass *pass, int index, Tally *tally) {
     const Ticket *ticket = &pass->board->tickets[index];
     const Limits *limits = &pass->board->builds[ticket->build];
     tally->threads = MAX(tally->threads, limits->threads);
-    tally->memory = MAX(tally->memory, (int64_t)scheduler_usable(limits->memory));
+    tally->memory = MAX(tally->memory, (int64_t)usable_part(limits->memory));
     int64_t overhead = TICKET_OVERHEAD;
     if (is_running_stage(ticket)) {
         tally->stages++;

@@ -52,7 +52,5 @@ void scheduler_run(Board *board, double now, SchedulerListener *listener, void *
 
 // What a running stage is assumed to need.
 uint64_t scheduler_charge(const Ticket *ticket);
-// The part of a memory budget that is handed out. The rest absorbs growth between samples.
-uint64_t scheduler_usable(uint64_t memory);
 // What to reserve for a stage that was evicted at this size.
 uint64_t scheduler_reserve_after_eviction(uint64_t peak);

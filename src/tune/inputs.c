@@ -10,16 +10,24 @@
 
 #include <stdlib.h>
 
+// nvcc finds its own headers by -I, so they do not count as the system's. NULL if there are none.
+static const char *toolkit_headers(Words files) {
+    for (size_t i = 0; i < files.count; i++)
+        if (text_ends(files.items[i], "/crt/host_config.h"))
+            return path_join(path_parent(path_parent(path_absolute(files.items[i], NULL))), "");
+    return NULL;
+}
+
 // Line markers, unlike -M, survive a candidate that stops at an #error.
 static void add_included(Words *files, const Project *project, const Tuning *tuning,
                          size_t candidate) {
     Words words = trial_compiler(project, tuning, candidate);
     words_add_all(&words, WORDS("-E", (char *)tuning->source).items);
-    Words named = marked_files(child_run((Command){.words = words}).out);
+    Words named = marked_files(child_run((Command){.words = words}).out, false);
+    const char *toolkit = toolkit_headers(named);
     for (size_t i = 0; i < named.count; i++) {
         const char *path = path_absolute(named.items[i], NULL);
-        bool is_own = text_starts(path, path_join(project->source_dir, "")) ||
-                      text_starts(path, path_join(project->build_dir, ""));
+        bool is_own = !toolkit || !text_starts(path, toolkit);
         // Our headers are no part of the kernel, and forge_device.h differs where there is no GPU.
         bool is_ours = text_starts(path, project_file(project, "")) ||
                        text_ends(path_parent(path), "/include/forge");

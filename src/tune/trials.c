@@ -15,9 +15,8 @@
 #include <unistd.h>
 
 Words trial_compiler(const Project *project, const Tuning *tuning, size_t candidate) {
-    char *host = tuning->is_for_gpu ? (char *)project_fact(project, "cuda_host_compiler") : NULL;
     Words words =
-        WORDS((char *)project_fact(project, tuning->language), host ? "-ccbin" : NULL, host);
+        project_compiler(project, project_fact(project, tuning->language), tuning->is_for_gpu);
     if (tuning->is_for_gpu)
         words_add(&words, "-forward-unknown-to-host-compiler");
     words_add_all(&words, tuning->flags.items);

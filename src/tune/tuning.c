@@ -15,7 +15,8 @@ static _Noreturn void reject(const Tuning *tuning, const char *fault, const char
     fail(EXIT_USAGE, "forge_parallel_tune(NAME %s): %s, not \"%.200s\"", tuning->name, fault, text);
 }
 
-uint64_t size_upper_bound(uint64_t size, long level) {
+// A size rounds up to the next power of its level's base.
+static uint64_t size_upper_bound(uint64_t size, long level) {
     static const double BASES[] = {
         [TUNE_MINIMAL] = 2.5, [TUNE_BALANCED] = 2, [TUNE_EXTENSIVE] = 1.5};
     if (level == TUNE_FULL)

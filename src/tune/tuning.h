@@ -31,9 +31,6 @@ typedef struct {
 // Exits with a usage error that names any mistake.
 Tuning tuning_read(const Project *project, const char *name, long level);
 
-// A size rounds up to the next power of 2.5, 2 or 1.5, or stays exact, by level.
-uint64_t size_upper_bound(uint64_t size, long level);
-
 // Candidates are numbered with the last parameter changing fastest, so 0 has every first value.
 size_t candidate_choice(const Tuning *tuning, size_t candidate, size_t parameter);
 // "NAME=value" for each parameter.

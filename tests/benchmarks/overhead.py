@@ -1,31 +1,17 @@
 #!/usr/bin/env python3
-"""Measures what ForgeParallel itself costs: a launch, waiting, a reconfigure and its commands."""
+"""Measures what ForgeParallel itself costs: a launch, waiting and a reconfigure."""
 
 from __future__ import annotations
 
 import argparse
-import json
 import os
 import statistics
 import subprocess
 import time
 from pathlib import Path
 
-from trees import Tree, parser_for, run, scratch_folder, show, timed
+from trees import Tree, parser_for, run, scratch_folder, show, timed, write_project
 from watch import read
-
-
-def write_project(folder: Path, sources: int, per_target: int) -> Path:
-    project = folder / f"project-{sources}-{per_target}"
-    project.mkdir()
-    lines = ["cmake_minimum_required(VERSION 3.22)", "project(many C)"]
-    for first in range(0, sources, per_target):
-        names = [f"f{index}.c" for index in range(first, first + per_target)]
-        for name in names:
-            (project / name).touch()
-        lines.append(f"add_library(t{first} {' '.join(names)})")
-    (project / "CMakeLists.txt").write_text("\n".join(lines))
-    return project
 
 
 def median_call(command: list[str]) -> float:
@@ -67,25 +53,6 @@ def measure_reconfigure(folder: Path, sources: int, per_target: int, options: ar
     show(f"reconfigure, {sources} sources in {sources // per_target} targets", f"{forge - plain:+.2f} s on {plain:.2f} s")
 
 
-def measure_commands(tree: Tree, files: int) -> None:
-    """On copies of the tree's one real record, and of a command like those of a large project."""
-    timeline = tree.folder / "forge/timeline.jsonl"
-    record = json.loads(timeline.read_text().strip().splitlines()[0])
-    runs = record["runs"][:1] * 8
-    timeline.write_text("\n".join(json.dumps({**record, "source": f"f{index}.cu", "runs": [
-        {**run, "start": run["start"] + index, "end": run["start"] + index + 1} for run in runs]}, separators=(",", ":")) for index in range(files)))
-    flags = " ".join(f"-DDEFINE_{index}=1 -I/some/project/include/{index}" for index in range(10))
-    (tree.folder / "compile_commands.json").write_text(json.dumps([
-        {"directory": str(tree.folder), "file": f"/f{index}.cu",
-         "command": f"nvcc {flags} -O3 -gencode=arch=compute_90,code=sm_90 -Xcompiler=-fPIC -c /f{index}.cu -o f{index}.o"}
-        for index in range(files)]))
-    folder = str(tree.folder)
-    for words in (["compdb", folder], ["report", folder], ["report", folder, "--html", f"{folder}/page.html"],
-                  ["explain", "f0.cu", "--build", folder], ["cache", folder]):
-        seconds, peak = run("time", "-f", "\n%e %M", tree.helper, *words).split()[-2:]
-        show(f"{words[0]}{' --html' * ('--html' in words)}, {files} files", f"{seconds} s, {int(peak) >> 10} MiB")
-
-
 def main() -> None:
     options = parser_for(__doc__, takes_project=False).parse_args()
     options.defines, options.every = [], None
@@ -96,8 +63,6 @@ def main() -> None:
         cost = median_call([*launch, "/bin/true"]) - median_call(["/bin/true"])
         show("one launch", f"{cost * 1e3:.2f} ms")
         measure_waiting(launch, str(options.helper.parent / "tests/fake-stage"), folder / "events")
-        for files in (5000, 50000):
-            measure_commands(tree, files)
         for sources, per_target in [(5000, 50), (5000, 5), (50000, 50)]:
             measure_reconfigure(folder, sources, per_target, options)
 

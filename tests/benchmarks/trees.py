@@ -59,6 +59,20 @@ def show(label: str, text: str) -> None:
     print(f"{label:<44} {text}", flush=True)
 
 
+def write_project(folder: Path, sources: int, per_target: int) -> Path:
+    """A project of empty C files."""
+    project = folder / f"project-{sources}-{per_target}"
+    project.mkdir()
+    lines = ["cmake_minimum_required(VERSION 3.22)", "project(many C)"]
+    for first in range(0, sources, per_target):
+        names = [f"f{index}.c" for index in range(first, first + per_target)]
+        for name in names:
+            (project / name).touch()
+        lines.append(f"add_library(t{first} {' '.join(names)})")
+    (project / "CMakeLists.txt").write_text("\n".join(lines))
+    return project
+
+
 class Tree:
     """`tool` is "plain", "make", "forge", or a compiler launcher such as "ccache"."""
 

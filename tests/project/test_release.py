@@ -20,7 +20,7 @@ class TestPackages(ProjectTest):
         self.assertNotIn("forge-parallel:", self.build(**keywords).stdout)
         self.assertEqual(self.reuse("cicc"), ["miss: first compile"])
 
-    def test_the_tarball_for_a_user_with_no_home(self):
+    def test_the_tarball_for_a_user_with_no_home_to_write_in(self):
         shutil.unpack_archive(self.package("TGZ", "*.tar.gz"), self.top / "unpacked")
         user = {}
         if os.geteuid() == 0:
@@ -28,8 +28,13 @@ class TestPackages(ProjectTest):
             for folder in (self.top, self.temporary):
                 os.chown(folder, NOBODY, NOBODY)
         prefix = next((self.top / "unpacked").iterdir())
-        self.check_builds("find_package(ForgeParallel REQUIRED)", f"-DCMAKE_PREFIX_PATH={prefix}", options=user,
-                          HOME="/nonexistent", XDG_CACHE_HOME=None)
+        (self.top / "read-only").mkdir(mode=0o555)
+        for index, home in enumerate([self.top / "read-only", "/nonexistent", None]):
+            self.tree = self.top / f"build{index}"
+            self.check_builds("find_package(ForgeParallel REQUIRED)", f"-DCMAKE_PREFIX_PATH={prefix}", options=user,
+                              HOME=home, XDG_CACHE_HOME=None)
+            self.assertIn("#define FORGE_DEVICE_MEASURED 1", (self.tree / "forge/device-cpu/forge_device.h").read_text())
+        self.assertEqual(list((self.top / "read-only").iterdir()), [])
 
     def test_the_deb_and_its_man_page(self):
         optional_tool("dpkg-shlibdeps"), optional_tool("file")

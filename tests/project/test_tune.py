@@ -56,6 +56,14 @@ class TestTuning(ProjectTest):
         self.build()
         self.assertEqual(self.winners(), "1 4 1 1 4 4 4 4 4")
 
+    def test_a_header_outside_the_project_is_part_of_the_key(self):
+        self.tuned_project("PARAMETERS WIDTH=1,2,4 FAULT=0 SIZES 100")
+        self.write("kernel.h", '#include "../shared/kernel.h"\n')
+        for best in "21":
+            self.write("../shared/kernel.h", KERNEL.replace("? 2 :", f"? {best} :"))
+            self.build()
+            self.assertEqual(self.winners().split()[1], best)
+
     def test_bad_candidates_are_dropped_with_a_reason(self):
         self.tuned_project("PARAMETERS WIDTH=4 FAULT=1,2,3,4,0 SIZES 5000")
         self.helper("probe", "--device", "cpu")
