@@ -50,6 +50,7 @@ def main() -> None:
     parser.add_argument("--memory", type=int, default=0, metavar="MIB", help="a budget that every build must keep")
     parser.add_argument("--without-cache", action="store_true", help="also time a first build with FORGE_CACHE=0")
     parser.add_argument("--jobserver", action="store_true", help="also time nvcc --jobserver; needs make 4.4")
+    parser.add_argument("--caches", action="store_true", help="also time ccache and sccache, empty")
     options = parser.parse_args()
     budget = options.memory * MIB
     env = {"FORGE_MEMORY": f"{options.memory}M"} if budget else {}
@@ -62,6 +63,8 @@ def main() -> None:
         if options.jobserver:
             peers["nvcc --jobserver"] = measure(f"make -j{CORES}, nvcc --jobserver", Tree("make", options.project, folder, options),
                                                 CORES, budget, NVCC_APPEND_FLAGS="--threads=0 --jobserver")
+        for tool in ("ccache", "sccache") if options.caches else ():
+            peers[tool] = measure(tool, Tree(tool, options.project, folder, options), None, budget)
         if options.without_cache:
             peers["FORGE_CACHE=0"] = measure("ForgeParallel, FORGE_CACHE=0", forge, None, budget, FORGE_CACHE="0", **env)
             shutil.rmtree(forge.folder / "forge/cache")

@@ -8,11 +8,12 @@ from pathlib import Path
 
 from trees import Tree, parser_for, run, scratch_folder, show, timed
 
-# Each is appended to the one before. The first struct pays for the keys that a cold build put off.
+# Each is appended to the one before. The first inline function pays for the keys that a cold build put off.
 EDITS = {
     "a new prototype": "int benchmark_function(const char *name, int size);\n",
-    "a new struct": "struct BenchmarkFirst { int value; };\n",
-    "another struct": "struct BenchmarkSecond { int value; };\n",
+    "a new struct, enum and constant": "struct Benchmark { size_t size; };\nenum { BENCHMARK };\nstatic const int BENCHMARKS = 1;\n",
+    "a new inline function": "static inline int benchmark_first(int x) { return x + 1; }\n",
+    "another inline function": "static inline int benchmark_second(int x) { return x + 2; }\n",
 }
 # Static, because a file's first external symbol goes into its module id, and so into its PTX.
 HOST_EDITS = {
@@ -48,8 +49,6 @@ def main() -> None:
                 tree.targets = [name for name in tree.cuda_objects() if name.endswith(f"/{Path(options.file).name}.o")]
             chosen = edits if tool == "forge" else dict(list(edits.items())[:1])
             times[tool] = time_edits(tree, project / options.file, chosen)
-            if tool == "sccache":
-                run("sccache", "--stop-server")
         for name, seconds in zip(edits, times.pop("forge")):
             show(f"speed after {name}", ", ".join(f"{peer[0] / seconds:.2f}x {tool}" for tool, peer in times.items()))
         print(run(options.helper, "cache", tree.folder))

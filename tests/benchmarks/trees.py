@@ -38,7 +38,11 @@ def scratch_folder() -> Iterator[Path]:
         os.environ.update(FORGE_STATE_DIR=f"{name}/state", CCACHE_DIR=f"{name}/ccache", SCCACHE_DIR=f"{name}/sccache",
                           SCCACHE_SERVER_PORT=str(probe.getsockname()[1]))
         probe.close()
-        yield Path(name)
+        try:
+            yield Path(name)
+        finally:
+            if Path(name, "sccache-build").exists():
+                subprocess.run(["sccache", "--stop-server"], capture_output=True)
 
 
 def run(*command: object, **env: str) -> str:
