@@ -2,12 +2,11 @@
 
 #include "base/file.h"
 #include "base/units.h"
+#include "cache/beside.h"
 #include "cache/ir_key.h"
 #include "cache/self_check.h"
 #include "cache/text_key.h"
-#include "host/events.h"
 
-#include <sys/wait.h>
 #include <unistd.h>
 
 // Three kinds of entry. A result is under the text key. The IR key leads to a text key.
@@ -30,6 +29,7 @@ typedef struct {
     DeviceInput input;
     Hash text_key, exact_input, trail_key;
     DeviceOutput key_pass;
+    pid_t early_compile; // or -1
 } Attempt;
 
 static Bytes hash_as_bytes(const Hash *hash) {
@@ -76,19 +76,28 @@ static bool deliver(const Lookup *lookup, Bytes ptx, Bytes stub, Bytes module_id
            (!call->writes_module_id || file_write(tool_call_path(call, FILE_MODULE_ID), module_id));
 }
 
+static bool is_exact(const Attempt *attempt, const Entry *result) {
+    return bytes_equal(result->parts[RESULT_EXACT_INPUT], hash_as_bytes(&attempt->exact_input));
+}
+
+static bool put_result(const Attempt *attempt, Entry result) {
+    result.parts[RESULT_EXACT_INPUT] = hash_as_bytes(&attempt->exact_input);
+    return store_put(attempt->lookup->store, attempt->text_key, &result);
+}
+
 // Stored messages name lines, so they are replayed only for the very same input.
 static bool reuse_by_text(const Attempt *attempt, Outcome *outcome) {
     const Lookup *lookup = attempt->lookup;
     Entry result;
     if (lookup->call.writes_module_id || !store_get(lookup->store, attempt->text_key, &result))
         return false;
-    bool is_exact =
-        bytes_equal(result.parts[RESULT_EXACT_INPUT], hash_as_bytes(&attempt->exact_input));
-    if ((result.parts[RESULT_MESSAGES].size && !is_exact) || !self_check_passes(lookup) ||
+    if ((result.parts[RESULT_MESSAGES].size && !is_exact(attempt, &result)) ||
+        !self_check_passes(lookup) ||
         !deliver(lookup, result.parts[RESULT_PTX], result.parts[RESULT_STUB], (Bytes){0}))
         return false;
     *outcome = (Outcome){.err = result.parts[RESULT_MESSAGES]};
-    lookup_count_hit(lookup, is_exact ? "same input" : "same tokens", result.seconds);
+    lookup_count_hit(lookup, is_exact(attempt, &result) ? "same input" : "same tokens",
+                     result.seconds);
     return true;
 }
 
@@ -112,14 +121,13 @@ static void link_ir_key(const Lookup *lookup, const DeviceOutput *key_pass, Byte
         store_put(lookup->store, ir_key(lookup, key_pass), &(Entry){.parts[0] = text_key});
 }
 
-// In a process of its own, so that it runs beside the new key pass when a slot is free.
 static pid_t start_keying_trail(const Lookup *lookup, const Entry *trail) {
-    pid_t helper = fork();
+    pid_t helper = beside_start();
     if (helper != 0)
         return helper;
     Entry result;
     DeviceInput input = {trail->parts[TRAIL_UNKEYED_TEXT], trail->parts[TRAIL_MODULE_ID]};
-    if (ledger_open() && get_result(lookup, trail->parts[TRAIL_TEXT_KEY], &result)) {
+    if (get_result(lookup, trail->parts[TRAIL_TEXT_KEY], &result)) {
         DeviceOutput key_pass = device_pass_run(lookup, input, PASS_KEY);
         link_ir_key(lookup, &key_pass, result.parts[RESULT_MESSAGES], trail->parts[TRAIL_TEXT_KEY]);
     }
@@ -129,8 +137,7 @@ static pid_t start_keying_trail(const Lookup *lookup, const Entry *trail) {
 static void remember(const Attempt *attempt, Entry result) {
     const Lookup *lookup = attempt->lookup;
     Bytes text_key = hash_as_bytes(&attempt->text_key);
-    result.parts[RESULT_EXACT_INPUT] = hash_as_bytes(&attempt->exact_input);
-    if (!store_put(lookup->store, attempt->text_key, &result))
+    if (!put_result(attempt, result))
         return;
     link_ir_key(lookup, &attempt->key_pass, result.parts[RESULT_MESSAGES], text_key);
     Entry trail = {{hash_as_bytes(&lookup->call.tool), hash_as_bytes(&lookup->call.flags), text_key,
@@ -141,6 +148,45 @@ static void remember(const Attempt *attempt, Entry result) {
     else if (is_worth_key_passes(lookup, result.seconds, 2))
         trail.parts[TRAIL_UNKEYED_TEXT] = attempt->input.text;
     store_put(lookup->store, attempt->trail_key, &trail);
+}
+
+static bool read_result(const Lookup *lookup, const Finished *finished, Entry *result) {
+    const ToolCall *call = &lookup->call;
+    Bytes *stub = &result->parts[RESULT_STUB];
+    *result =
+        (Entry){.parts[RESULT_MESSAGES] = finished->outcome.err, .seconds = finished->seconds};
+    if (finished->outcome.status || finished->outcome.out.size ||
+        !file_read(tool_call_path(call, FILE_OUTPUT), &result->parts[RESULT_PTX]) ||
+        !file_read(tool_call_path(call, FILE_STUB), stub))
+        return false;
+    *stub = stub_without_names(call, *stub);
+    return !bytes_contain(*stub, "tmpxft_"); // it would name a file of this run
+}
+
+// On slots that would be idle, so that a miss does not have to wait for the key passes.
+static pid_t start_early_compile(const Attempt *attempt, int key_passes) {
+    const Lookup *lookup = attempt->lookup;
+    if (lookup->context->settings.stage_launcher ||
+        !beside_has_room(lookup->context->job, key_passes + 1))
+        return -1;
+    pid_t helper = beside_start();
+    if (helper != 0)
+        return helper;
+    Finished finished = admit_and_run(lookup->context, lookup->work);
+    Entry result;
+    _exit(!(read_result(lookup, &finished, &result) && put_result(attempt, result)));
+}
+
+// It has written the stage's files, and stored the rest. If it failed, it is simply run again.
+static bool finish_early_compile(const Attempt *attempt, Outcome *outcome) {
+    Entry result;
+    if (!beside_wait(attempt->early_compile) ||
+        !store_get(attempt->lookup->store, attempt->text_key, &result) ||
+        !is_exact(attempt, &result))
+        return false;
+    *outcome = (Outcome){.err = result.parts[RESULT_MESSAGES]};
+    remember(attempt, result);
+    return true;
 }
 
 // NULL if an IR key could lead to a result; else the reason for the miss.
@@ -167,20 +213,23 @@ static const char *reuse_by_ir(Attempt *attempt, Outcome *outcome) {
     if (reason)
         return reason;
     bool keys_trail = trail.parts[TRAIL_UNKEYED_TEXT].size > 0;
+    attempt->early_compile = start_early_compile(attempt, 1 + keys_trail);
     pid_t helper = keys_trail ? start_keying_trail(lookup, &trail) : -1;
     attempt->key_pass = device_pass_run(lookup, attempt->input, PASS_KEY);
     const DeviceOutput *key_pass = &attempt->key_pass;
-    while (helper > 0 && waitpid(helper, NULL, WNOHANG) == 0)
-        events_wait(-1, -1);
+    beside_wait(helper);
     if (!key_pass->succeeded)
         return "the key pass failed";
     if (!store_get(lookup->store, ir_key(lookup, key_pass), &link))
         return bytes_equal(trail.parts[TRAIL_MODULE_ID], attempt->input.module_id)
                    ? "device code changed"
                    : "module id changed";
-    if (!get_result(lookup, link.parts[0], &result) ||
-        !deliver(lookup, result.parts[RESULT_PTX], key_pass->stub, key_pass->module_id))
+    if (!get_result(lookup, link.parts[0], &result))
         return "entry removed or damaged";
+    beside_cancel(attempt->early_compile);
+    attempt->early_compile = -1;
+    if (!deliver(lookup, result.parts[RESULT_PTX], key_pass->stub, key_pass->module_id))
+        return "unwritable output";
     *outcome = key_pass->finished.outcome;
     result.parts[RESULT_STUB] = key_pass->stub;
     result.parts[RESULT_MESSAGES] = outcome->err;
@@ -190,21 +239,8 @@ static const char *reuse_by_ir(Attempt *attempt, Outcome *outcome) {
     return NULL;
 }
 
-static bool read_result(const Lookup *lookup, const Finished *finished, Entry *result) {
-    const ToolCall *call = &lookup->call;
-    Bytes *stub = &result->parts[RESULT_STUB];
-    *result =
-        (Entry){.parts[RESULT_MESSAGES] = finished->outcome.err, .seconds = finished->seconds};
-    if (finished->outcome.status || finished->outcome.out.size ||
-        !file_read(tool_call_path(call, FILE_OUTPUT), &result->parts[RESULT_PTX]) ||
-        !file_read(tool_call_path(call, FILE_STUB), stub))
-        return false;
-    *stub = stub_without_names(call, *stub);
-    return !bytes_contain(*stub, "tmpxft_"); // it would name a file of this run
-}
-
 Outcome cicc_reuse_or_run(const Lookup *lookup) {
-    Attempt attempt = {.lookup = lookup};
+    Attempt attempt = {.lookup = lookup, .early_compile = -1};
     Outcome outcome;
     ArenaMark mark = arena_mark();
     if (!read_input(lookup, &attempt.input))
@@ -213,6 +249,10 @@ Outcome cicc_reuse_or_run(const Lookup *lookup) {
     const char *reason = NULL;
     if (reuse_by_text(&attempt, &outcome) || !(reason = reuse_by_ir(&attempt, &outcome)))
         return outcome;
+    if (finish_early_compile(&attempt, &outcome)) {
+        lookup_count_miss(lookup, reason);
+        return outcome;
+    }
     // Many stand-ins may be waiting for a slot, so none holds megabytes meanwhile.
     if (!attempt.key_pass.succeeded)
         arena_release(mark);

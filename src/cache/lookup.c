@@ -23,8 +23,12 @@ void lookup_count_hit(const Lookup *lookup, const char *reason, double saved_sec
     count(lookup, true, reason, MAX(saved_seconds, 0));
 }
 
-Finished lookup_miss(const Lookup *lookup, const char *reason) {
+void lookup_count_miss(const Lookup *lookup, const char *reason) {
     count(lookup, false, reason, 0);
+}
+
+Finished lookup_miss(const Lookup *lookup, const char *reason) {
+    lookup_count_miss(lookup, reason);
     return hand_off_or_run(lookup);
 }
 

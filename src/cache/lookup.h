@@ -16,6 +16,7 @@ typedef struct {
 Hash lookup_key(const Lookup *lookup, const char *label);
 
 void lookup_count_hit(const Lookup *lookup, const char *reason, double saved_seconds);
+void lookup_count_miss(const Lookup *lookup, const char *reason);
 // Counts the miss and runs the stage.
 Finished lookup_miss(const Lookup *lookup, const char *reason);
 

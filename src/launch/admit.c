@@ -47,7 +47,9 @@ static RunResult supervise(int ticket, Child *child, Run *run) {
     if (!child->outcome.status)
         return RUN_DONE;
     child_stop(child, SIGTERM); // whatever a killed compiler driver left running
-    if (events_interruption() || explain_full_disk(&child->outcome))
+    if (events_interruption())
+        return RUN_CANCELLED;
+    if (explain_full_disk(&child->outcome))
         return RUN_FAILED;
     return was_killed(child->outcome.status) || reports_kill(child->outcome.err) ? RUN_KILLED
                                                                                  : RUN_FAILED;

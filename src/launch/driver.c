@@ -63,7 +63,7 @@ static Words driver_words(const JobContext *context, const char *nvcc, const Nvc
     bool sets_threads = nvcc_call_can_remove(options, FLAG_THREADS);
     unsigned replaced = 1U << FLAG_HOST_COMPILER | (sets_threads ? 1U << FLAG_THREADS : 0);
     long threads = threads_for_file(rule_for(&context->settings.rules, job->source),
-                                    nvcc_call_width(options), job->budget.threads);
+                                    job->architectures, job->budget.threads);
     Words words = WORDS((char *)nvcc, "-noprof", "-ccbin",
                         path_join(job->folder, path_name(toolkit->host_compiler)));
     if (sets_threads && threads)
@@ -130,6 +130,7 @@ static const char *prepare(JobContext *context, const char *nvcc, const NvccOpti
     Job *job = context->job;
     job->keeps_intermediates = nvcc_find(options, FLAG_KEEP) != NULL;
     job->has_full_debug_info = nvcc_find(options, FLAG_DEVICE_DEBUG) != NULL;
+    job->architectures = nvcc_call_width(options);
     job->adds_random_seed = toolkit->has_random_seed;
     const char *name = name_to_call(job, nvcc, options, toolkit);
     if (name && place_stand_ins(job, toolkit))

@@ -11,7 +11,14 @@
 
 enum { MOST_RUNS = 256, SIZE_STEPS = 16 };
 
-typedef enum { RUN_UNFINISHED, RUN_DONE, RUN_FAILED, RUN_EVICTED, RUN_KILLED } RunResult;
+typedef enum {
+    RUN_UNFINISHED,
+    RUN_DONE,
+    RUN_FAILED,
+    RUN_EVICTED,
+    RUN_KILLED,
+    RUN_CANCELLED
+} RunResult;
 
 // One attempt at one stage.
 typedef struct {
@@ -42,6 +49,7 @@ typedef struct {
     int driver_ticket;
     BuildBudget budget;
     uint64_t rule_memory;
+    long architectures;
     bool on_terminal, keeps_intermediates, has_full_debug_info, adds_random_seed;
     char flags[33];
     double started;

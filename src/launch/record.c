@@ -21,7 +21,8 @@ static void teach_history(const JobContext *context, bool succeeded) {
         if (!succeeded || has_architecture(job, job->history.stages[i].arch))
             history_update(&history, job->history.stages[i]);
     for (const Run *run = job->runs; run < job_runs_end(job); run++) {
-        if (run->result == RUN_UNFINISHED || run->result == RUN_FAILED)
+        if (run->result == RUN_UNFINISHED || run->result == RUN_FAILED ||
+            run->result == RUN_CANCELLED)
             continue;
         Estimate estimate = history_estimate(&history, run->kind, run->arch);
         TEXT_STORE(estimate.arch, run->arch);
@@ -36,7 +37,8 @@ static void teach_history(const JobContext *context, bool succeeded) {
 }
 
 static json_t *run_to_json(const Run *run) {
-    static const char *const RESULTS[] = {"unfinished", "done", "failed", "restarted", "killed"};
+    static const char *const RESULTS[] = {"unfinished", "done",   "failed",
+                                          "restarted",  "killed", "cancelled"};
     json_t *sizes = json_array();
     for (int i = 0; i < SIZE_STEPS && i * run->step_seconds < run->ended - run->started; i++)
         json_array_append_new(sizes, json_integer(run->sizes[i]));

@@ -15,6 +15,7 @@ char *run_title(const json_t *run) {
 static json_t *chain_through(const json_t *runs, const char *arch, double *seconds) {
     json_t *chain = json_array();
     *seconds = 0;
+    const json_t *previous = NULL;
     for (StageKind kind = 0; kind < STAGE_KINDS; kind++) {
         json_t *longest = NULL;
         for (size_t i = 0; i < json_array_size(runs); i++) {
@@ -26,10 +27,17 @@ static json_t *chain_through(const json_t *runs, const char *arch, double *secon
                 (!longest || run_seconds(run) > run_seconds(longest)))
                 longest = run;
         }
-        if (longest) {
-            json_array_append(chain, longest);
-            *seconds += run_seconds(longest);
+        if (!longest)
+            continue;
+        // cicc may run beside the key pass rather than after it.
+        if (kind == STAGE_CICC && stage_named(json_text_at(previous, "stage")) == STAGE_KEY &&
+            json_number_at(longest, "start") < json_number_at(previous, "end")) {
+            json_array_remove(chain, json_array_size(chain) - 1);
+            *seconds -= run_seconds(previous);
         }
+        json_array_append(chain, longest);
+        *seconds += run_seconds(longest);
+        previous = longest;
     }
     return chain;
 }

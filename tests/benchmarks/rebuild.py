@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times rebuilds of a copy of a CMake project after edits that leave its device code alone."""
+"""Times rebuilds of a copy of a CMake project after small edits."""
 
 from __future__ import annotations
 
@@ -19,6 +19,7 @@ EDITS = {
 HOST_EDITS = {
     "a new host function": "__attribute__((used)) static int benchmark_first(int x) { return x + 1; }\n",
     "another host function": "__attribute__((used)) static int benchmark_second(int x) { return x + 2; }\n",
+    "a new kernel, which is a miss": "__global__ void benchmark_kernel(int *x) { *x = 1; }\n",
 }
 
 

@@ -67,6 +67,24 @@ class TestReuse(CacheTest):
             if "TEST_HOST_COMPILER" not in os.environ:
                 self.assertRegex(self.reuse("host")[0], f"^{host}")
 
+    def test_idle_slots_compile_while_the_key_is_computed(self):
+        slow = ('#include "a.h"\n__global__ void a(float *x) {\n#pragma unroll\n'
+                "for (int i = 0; i < 150; i++) x[i] = sinf(x[i + 1]) + STEP; }\n")
+        self.write("a.cu", slow)
+        for header, threads, reuse, runs in [("#define STEP 1", 3, "miss: first compile", ["done"]),
+                                             ("#define STEP 2", 3, "miss: device code changed", ["done"]),
+                                             ("#define STEP 2\ninline void f() {}", 2, "hit: same device code", ["cancelled"]),
+                                             ("#define STEP 2\ninline void g() {}", 1, "hit: same device code", [])]:
+            self.write("a.h", header)
+            self.compare_with_plain("a.cu", FORGE_THREADS=threads)
+            record = self.timeline()[-1]["runs"]
+            compiles = [run for run in record if run["stage"] == "cicc"]
+            self.assertEqual((self.reuse("cicc"), [run["result"] for run in compiles]), ([reuse], runs))
+            for key_pass in [run for run in record if (run["stage"], run["arch"]) == ("key", compiles[0]["arch"])] if runs else []:
+                self.assertLess(compiles[0]["start"], key_pass["end"])
+            totals = json.loads(self.helper("report", self.tree, "--json").stdout)["totals"]
+            self.assertLessEqual(totals["chain_seconds"], totals["wall_seconds"])
+
     def test_ptxas_verbose_output_on_a_hit(self):
         first, second = self.compile("-Xptxas=-v"), self.compile("-Xptxas=-v")
         self.assertIn("registers", first.stderr)
