@@ -1,42 +1,10 @@
 #include "cache/ir_key.h"
 
 #include "base/file.h"
-#include "cache/lexer.h"
+#include "cache/key_input.h"
+#include "cache/positions.h"
 
 #include <stdlib.h>
-
-enum { LINE_ALIGNMENT = 2048 };
-
-static bool in_project_file(const Lexer *lexer, const char *toolkit_folder) {
-    return !lexer->in_system_header && lexer->file.size &&
-           !(toolkit_folder && text_starts(lexer->file.text + 1, toolkit_folder));
-}
-
-Bytes pad_to_stable_lines(Bytes text, const char *toolkit_folder) {
-    char newlines[LINE_ALIGNMENT];
-    memset(newlines, '\n', sizeof newlines);
-    Bytes padded = {0};
-    padded.data = arena_grow(NULL, &padded.capacity, text.size + text.size / 4 + 1, 1);
-    Lexer lexer = lexer_start(text), before = lexer;
-    const char *copied = lexer.at;
-    long added = 0;
-    for (Token token; (token = lexer_next(&lexer)).kind != TOKEN_END;) {
-        if (token.kind != TOKEN_MARKER)
-            continue;
-        if (!tokens_equal(before.file, lexer.file) &&
-            (in_project_file(&before, toolkit_folder) || in_project_file(&lexer, toolkit_folder))) {
-            long missing =
-                (LINE_ALIGNMENT - (lexer.physical_line + added) % LINE_ALIGNMENT) % LINE_ALIGNMENT;
-            bytes_append(&padded, copied, (size_t)(lexer.line_start - copied));
-            bytes_append(&padded, newlines, (size_t)missing);
-            copied = lexer.line_start;
-            added += missing;
-        }
-        before = lexer;
-    }
-    bytes_append(&padded, copied, (size_t)(lexer.end - copied));
-    return padded;
-}
 
 static bool write_inputs(const ToolCall *call, DeviceInput input, DevicePass pass) {
     ArenaMark mark = arena_mark();
@@ -48,7 +16,7 @@ static bool write_inputs(const ToolCall *call, DeviceInput input, DevicePass pas
     return written;
 }
 
-DeviceOutput device_pass_run(const Lookup *lookup, DeviceInput input, DevicePass pass) {
+static DeviceOutput run_pass(const Lookup *lookup, DeviceInput input, DevicePass pass) {
     DeviceOutput output = {0};
     const char *folder = lookup_scratch_folder(lookup);
     if (!folder)
@@ -70,6 +38,25 @@ DeviceOutput device_pass_run(const Lookup *lookup, DeviceInput input, DevicePass
     }
     folder_remove(folder);
     return output;
+}
+
+static DeviceOutput run_unnumbered_pass(const Lookup *lookup, DeviceInput input) {
+    Unnumbered source = unnumber_lines(input.text, getenv("TOP"));
+    DeviceOutput output = run_pass(lookup, (DeviceInput){source.text, input.module_id}, PASS_KEY);
+    output.succeeded = output.succeeded && !output.finished.outcome.err.size &&
+                       renumber_stub(&source, &output.stub);
+    return output;
+}
+
+// Line numbers stay where the code, or a message, could show them.
+DeviceOutput device_pass_run(const Lookup *lookup, DeviceInput input, DevicePass pass) {
+    if (pass == PASS_KEY && *lookup->context->job->silent_host_input &&
+        !lookup->call.has_line_info && !observes_lines(input.text)) {
+        DeviceOutput output = run_unnumbered_pass(lookup, input);
+        if (output.succeeded || output.finished.outcome.status)
+            return output;
+    }
+    return run_pass(lookup, input, pass);
 }
 
 Hash ir_key(const Lookup *lookup, const DeviceOutput *key_pass) {

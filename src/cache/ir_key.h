@@ -20,7 +20,3 @@ typedef enum { PASS_KEY, PASS_FULL } DevicePass;
 // Runs the lookup's cicc command on another input, in a scratch folder.
 DeviceOutput device_pass_run(const Lookup *lookup, DeviceInput input, DevicePass pass);
 Hash ir_key(const Lookup *lookup, const DeviceOutput *key_pass);
-
-// The IR records physical line numbers. Blank lines before a line marker mean nothing, so adding
-// them until each project file resumes at a round number hides edits to the files before it.
-Bytes pad_to_stable_lines(Bytes text, const char *toolkit_folder);

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "cache/ir_key.h"
+#include "cache/text_key.h"
 
 #include <unistd.h>
 
@@ -34,6 +35,12 @@ static DeviceOutput run_edited(const Lookup *lookup, const char *from, const cha
     return device_pass_run(lookup, input, pass);
 }
 
+// A line can be reached by a marker or by blank lines.
+static bool same_stub(Bytes left, Bytes right) {
+    TextKeyOptions options = {.keeps_lines = true};
+    return hash_equal(text_key(left, options), text_key(right, options));
+}
+
 static Verdict check(const Lookup *lookup) {
     const char *inert[] = {"void first(int);\n", "void first(int);\n\n\nvoid second(long);\n"};
     DeviceOutput key = run_edited(lookup, "", "", PASS_KEY),
@@ -44,7 +51,7 @@ static Verdict check(const Lookup *lookup) {
     if (!key.succeeded || !full.succeeded || !inert_key.succeeded || !inert_full.succeeded)
         return CHECK_NOT_RUN;
     if (!bytes_equal(key.code, inert_key.code) || !bytes_equal(full.code, inert_full.code) ||
-        !bytes_equal(key.stub, full.stub) || !bytes_equal(full.stub, inert_full.stub))
+        !same_stub(key.stub, full.stub) || !bytes_equal(full.stub, inert_full.stub))
         return CHECK_FAILED;
     for (size_t i = 0; i < COUNT_OF(EDITS_THAT_MATTER); i++) {
         DeviceOutput edited =

@@ -1,5 +1,6 @@
 #include "cache/text_key.h"
 
+#include "cache/positions.h"
 #include "cache/unused.h"
 
 typedef struct {
@@ -7,6 +8,7 @@ typedef struct {
     bool keeps_lines, keeps_constants;
     Bytes output;
     Names names;
+    KernelFrame kernel_frame;
     Splitter splitter;
     Removables removables;
 
@@ -28,8 +30,7 @@ static void emit_position(Scan *scan, Token token) {
 static void emit(Scan *scan, Token token, const char *previous_end) {
     bool is_first = scan->splitter.count == 0;
     bool is_spaced = token.text > previous_end;
-    // The stub that launches a kernel is marked with the kernel's line.
-    if (scan->keeps_lines ? is_first || is_spaced : token_is(token, "global"))
+    if (scan->keeps_lines ? is_first || is_spaced : kernel_frame_holds(&scan->kernel_frame, token))
         emit_position(scan, token);
     // A system header is compiled with other warnings.
     if (is_first || is_spaced)
@@ -87,17 +88,6 @@ static void drop_unused(Bytes *output, const Removables *removables) {
     }
     memmove(output->data + kept, output->data + from, output->size - from);
     output->size -= from - kept;
-}
-
-// These give a program the position of its own calls.
-static bool observes_lines(Bytes text) {
-    const char *end = bytes_text(text) + text.size;
-    for (const char *at = bytes_text(text); (at = memmem(at, (size_t)(end - at), "__builtin_", 10));
-         at++)
-        if (text_starts(at + 10, "LINE") || text_starts(at + 10, "COLUMN") ||
-            text_starts(at + 10, "FILE") || text_starts(at + 10, "source_location"))
-            return true;
-    return false;
 }
 
 Hash text_key(Bytes text, TextKeyOptions options) {

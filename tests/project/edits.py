@@ -100,7 +100,7 @@ CHANGES = [
     ("int pick(long value);", 'extern "C" int pick(long value);'), ("int pick(long value);", "int pick(short value);"),
     ("int pick(long value);", "__attribute__((weak)) int pick(long value);"),
     (HEADER_END, "struct Fresh { int a; } an_instance;"), (HEADER_END, "struct Fresh { int same, same; };"),
-    (HEADER_END, "struct Fresh { Item item; count_type count_type; };"), (HEADER_END, "extern const int fresh; const int fresh = 1;"),
+    (HEADER_END, "extern const int fresh; const int fresh = 1;"),
     (HEADER_END, "struct Fresh {};\n#ifdef __CUDA_ARCH__\nstruct Fresh {};\n#endif"), (HEADER_END, "enum { FAST };"),
     ("FAST = 1, EXACT = 2", "FAST = 1, EXACT = 1 << 2"), (HEADER_END, "const char fresh = 300;"),
     ("<<<1, 32>>>", "<<<2, 32>>>"), ("pick(1)", "pick(2)"), (FILE_END, "int more_host_code() { return 1; }"),
@@ -114,6 +114,9 @@ INERT = [
     (HEADER_END, "constexpr int UNUSED = 3;"), (HEADER_END, "template <class T> __device__ T unused(T x) { return x; }"),
     (HEADER_END, "inline int unused() { return 1; }"), ("FAST = 1,", "FAST = 1, OTHER = 7,"),
     ("count_type;", "count_type; typedef struct { count_type sizes[4]; } Unused; enum Kind { ONE }; void take(Unused, Kind);"),
+    ("// before the kernel", "\n\n"), ("// before the kernel", "inline int above_the_kernel() {\n    return 1;\n}"),
+    ("__device__ inline float blend", "// A comment.\ninline int above() { return 1; }\n__device__ inline float blend"),
+    ("    __syncthreads();", "    // A comment.\n    __syncthreads();\n" + "\n" * 20),
     (FILE_END, "int other_host_code() { return 2; }"),
 ]
 

@@ -1,6 +1,7 @@
 """No edit may give a stale result. Reuse is forced on, and plain nvcc is the judge."""
 
 import os
+import re
 
 import edits
 from harness import NVCC, ProjectTest
@@ -44,6 +45,19 @@ class EditSuite(ProjectTest):
                 self.assertRegex(self.reuse("cicc")[0], "^hit")
             for old, new in [("#pragma once", "#pragma once\n\n"), ("// before the kernel", "\n"), ("    data[0]", "      data[0]")]:
                 self.compile_edited(old, new, [flag])
+
+    def test_host_debug_info_has_the_lines_of_a_kernel_that_moved(self):
+        self.write("a.h", edits.HEADER)
+        for old, new in [("", ""), ("// before the kernel", "\n\n"), ("double d) {", "double d)\n\n{"), ("// in the kernel", "\n")]:
+            self.write("a.cu", edits.SOURCE.replace(old, new, 1))
+            command, tables = self.nvcc_command("a.cu", "-g", nvcc=self.nvcc), []
+            for words in (command[5:], command):
+                self.call(*words)
+                tables.append(re.findall(r"(?m)^a\.cu +\d+ .*", self.call("objdump", "-WL", command[-1]).stdout))
+            self.assertTrue(tables[0])
+            self.assertEqual(tables[0], tables[1])
+            if old == "// before the kernel":
+                self.assertEqual(self.reuse("cicc"), ["hit: same device code"])
 
 
 class TestEdits(EditSuite):

@@ -3,8 +3,10 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/units.h"
-#include "cache/ir_key.h"
+#include "cache/key_input.h"
+#include "cache/store.h"
 #include "cache/text_key.h"
+#include "cache/tool_call.h"
 #include "compdb/clang.h"
 #include "history/history.h"
 #include "nvcc/call.h"
@@ -69,6 +71,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     parse_stored_files(input);
     text_key(input, (TextKeyOptions){.witness = input});
     pad_to_stable_lines(input, NULL);
+    Unnumbered unnumbered = unnumber_lines(input, NULL);
+    renumber_stub(&unnumbered, &(Bytes){input.data, input.size, 0});
     kernels_largest(bytes_text(kernels_in_cubin(input)));
     kernel_name_in_style(input.data, NAMES_SHORT);
     kernel_name_in_style(input.data, NAMES_BALANCED);

@@ -1,6 +1,6 @@
 #include "unit.h"
 
-#include "cache/ir_key.h"
+#include "cache/key_input.h"
 #include "cache/text_key.h"
 
 static const char BEFORE[] =
@@ -124,6 +124,8 @@ TEST(constants_can_be_kept) {
 TEST(lines_count_where_a_program_can_see_them) {
     assert_false(is_inert("int line(int n = __builtin_LINE());", "\n", "int at = line();"));
     assert_false(is_inert("", "\n", "__attribute__((global)) void kernel() {}"));
+    assert_false(is_inert("__attribute__((global)) void kernel() ", "\n", "{}"));
+    assert_false(is_inert("__attribute__((global)) void kernel() { {} ", "\n", "}"));
     Bytes first = bytes_view("int a;\nint b;"), second = bytes_view("int a;\n\nint b;");
     TextKeyOptions options = {.keeps_lines = true};
     assert_false(hash_equal(text_key(first, options), text_key(second, options)));
@@ -143,6 +145,19 @@ TEST(padding_adds_only_blank_lines_before_markers) {
     for (const char *at = padded.data; at < strstr(padded.data, "# 2"); at++)
         lines += *at == '\n';
     assert_int_equal(lines, 2048);
+}
+
+TEST(unnumbered_text_ignores_moves_and_gives_a_stub_its_lines_back) {
+    const char *code = "int a;\n%s__attribute__((global))\nvoid k() {\n%s  R\"(\n\n)\"; }\n";
+    Unnumbered first = unnumber_lines(bytes_view(text_format(code, "", "")), NULL);
+    Unnumbered moved = unnumber_lines(bytes_view(text_format(code, "\n\n", "\n")), NULL);
+    assert_string_equal(first.text.data, moved.text.data);
+    assert_true(bytes_contain(first.text, "\n  R\"(\n\n)\"; }"));
+    Bytes stub = bytes_view("# 10000002 \"a.cu\"\nvoid k()\n# 1 \"stub\"\n");
+    assert_true(renumber_stub(&moved, &stub));
+    assert_string_equal(stub.data, "# 5 \"a.cu\"\nvoid k()\n# 1 \"stub\"\n");
+    stub = bytes_view("# 10000000 \"a.cu\"\n");
+    assert_false(renumber_stub(&moved, &stub));
 }
 
 TEST(garbage_is_keyed_without_harm) {
@@ -174,4 +189,5 @@ RUN_TESTS(cmocka_unit_test(unused_plain_declarations_and_blank_lines_leave_the_k
           cmocka_unit_test(lines_count_where_a_program_can_see_them),
           cmocka_unit_test(a_prototype_that_no_compiler_has_seen_stays_in),
           cmocka_unit_test(padding_adds_only_blank_lines_before_markers),
+          cmocka_unit_test(unnumbered_text_ignores_moves_and_gives_a_stub_its_lines_back),
           cmocka_unit_test(garbage_is_keyed_without_harm))
