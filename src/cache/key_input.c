@@ -2,7 +2,7 @@
 
 #include "cache/positions.h"
 
-enum { LINE_ALIGNMENT = 2048 };
+enum { LINE_ALIGNMENT = 4096 };
 // Beyond the lines of any real file.
 enum { NO_LINE = 10000000, FIRST_KERNEL_LINE };
 

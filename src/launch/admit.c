@@ -10,6 +10,11 @@
 
 static const double SAMPLE_SECONDS = 0.02;
 
+// The stages after cicc are put off, so that the end of a build has short work to fill in with.
+static double unknown_urgency(StageKind kind) {
+    return UNKNOWN_URGENCY - (kind > STAGE_CICC && kind <= STAGE_HOST ? kind : 0);
+}
+
 Request admit_request(const Job *job, StageKind kind, const char *arch) {
     Estimate estimate = history_estimate(&job->history, kind, arch);
     bool is_known = job->history.count > 0;
@@ -20,7 +25,8 @@ Request admit_request(const Job *job, StageKind kind, const char *arch) {
                    .slots = 1,
                    .is_measured = estimate.is_current || stated,
                    .reserved = MAX(estimate.peak + estimate.peak / 32, stated),
-                   .urgency = is_known ? history_chain(&job->history, kind, arch) : UNKNOWN_URGENCY,
+                   .urgency =
+                       is_known ? history_chain(&job->history, kind, arch) : unknown_urgency(kind),
                    .duration = estimate.is_current ? estimate.seconds : 0},
         .driver = job->owner,
         .label = {.kind = kind, .work = estimate.seconds},

@@ -10,7 +10,7 @@
 static const int64_t TICKET_OVERHEAD = MIB, DRIVER_OVERHEAD = 8 * MIB;
 static const uint64_t MOST_GROWTH_ALLOWANCE = 384 * MIB;
 
-enum { ALL = MOST_BUILDS, NONE = -1 };
+enum { ALL = MOST_BUILDS, NONE = -1, OPEN_FILES_PER_THREAD = 2 };
 
 typedef struct {
     long threads, slots;
@@ -180,6 +180,11 @@ static bool goes_before(const Pass *pass, const Ticket *ticket, const Ticket *ot
          other_slots = pass->tallies[other->build].slots;
     if (slots != other_slots)
         return slots < other_slots; // builds share the machine evenly
+    // Open files hold processes and temporary files, so past a few, those are finished first.
+    const Tally *own = &pass->tallies[ticket->build];
+    if (ticket->is_driver != other->is_driver &&
+        own->parked_drivers >= OPEN_FILES_PER_THREAD * own->threads)
+        return other->is_driver;
     double own_weight = weight(pass, ticket), other_weight = weight(pass, other);
     return own_weight != other_weight ? own_weight > other_weight
                                       : ticket->arrival < other->arrival;

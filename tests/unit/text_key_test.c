@@ -144,7 +144,7 @@ TEST(padding_adds_only_blank_lines_before_markers) {
     long lines = 0;
     for (const char *at = padded.data; at < strstr(padded.data, "# 2"); at++)
         lines += *at == '\n';
-    assert_int_equal(lines, 2048);
+    assert_int_equal(lines, 4096);
 }
 
 TEST(unnumbered_text_ignores_moves_and_gives_a_stub_its_lines_back) {

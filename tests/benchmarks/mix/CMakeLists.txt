@@ -22,8 +22,9 @@ endfunction()
 
 # The large files stand together in the middle, as the instances of one template do in a listing.
 math(EXPR half "${LIGHT} / 2")
-math(EXPR next "${half} + 1")
-add_files(light 1 ${half})
+set(LISTED_FIRST ${half} CACHE STRING "How many light files come before the large ones")
+math(EXPR next "${LISTED_FIRST} + 1")
+add_files(light 1 ${LISTED_FIRST})
 add_files(slow 1 ${SLOW})
 add_files(hungry 1 ${HUNGRY})
 add_files(light ${next} ${LIGHT})
