@@ -18,6 +18,7 @@ typedef struct {
     bool has_outgrown;  // a stage is past what was reserved for it
     int stages;         // that are running
     int parked_drivers; // whose stages are all waiting
+    int waiting_drivers;
 } Tally;
 
 // Memory set aside for the best ticket that does not fit yet (EASY backfilling).
@@ -74,6 +75,8 @@ static void count_ticket(const Pass *pass, int index, Tally *tally) {
             tally->parked_drivers++;
         else if (!pass->running_stages[index] && !ticket->is_paused)
             tally->slots++;
+    } else {
+        tally->waiting_drivers += ticket->is_driver;
     }
     tally->charged += overhead;
     tally->overhead += overhead;
@@ -175,15 +178,18 @@ static double weight(const Pass *pass, const Ticket *ticket) {
     return ticket->urgency * MAX(1, shares);
 }
 
+// Open files hold processes and temporary files. The last few may open anyway, to end together.
+static bool has_enough_open(const Tally *tally) {
+    return MIN(tally->parked_drivers, tally->waiting_drivers - 1) >=
+           OPEN_FILES_PER_THREAD * tally->threads;
+}
+
 static bool goes_before(const Pass *pass, const Ticket *ticket, const Ticket *other) {
     long slots = pass->tallies[ticket->build].slots,
          other_slots = pass->tallies[other->build].slots;
     if (slots != other_slots)
         return slots < other_slots; // builds share the machine evenly
-    // Open files hold processes and temporary files, so past a few, those are finished first.
-    const Tally *own = &pass->tallies[ticket->build];
-    if (ticket->is_driver != other->is_driver &&
-        own->parked_drivers >= OPEN_FILES_PER_THREAD * own->threads)
+    if (ticket->is_driver != other->is_driver && has_enough_open(&pass->tallies[ticket->build]))
         return other->is_driver;
     double own_weight = weight(pass, ticket), other_weight = weight(pass, other);
     return own_weight != other_weight ? own_weight > other_weight

@@ -97,27 +97,32 @@ TEST(each_build_keeps_its_own_limit_inside_the_largest) {
     assert_int_equal(running[1], 3);
 }
 
-TEST(new_files_go_first_only_while_few_are_open) {
-    for (int open = 1; open <= 2; open++) {
-        static Board board;
-        board = (Board){.builds = {{1, GIB, 0}}, .ticket_count = 2 * open + 1};
-        board.tickets[0] = (Ticket){.state = TICKET_WAITING,
+static bool opens_a_file(int open, int unopened) {
+    static Board board;
+    board = (Board){.builds = {{1, GIB, 0}}, .ticket_count = unopened + 2 * open};
+    for (int i = 0; i < unopened; i++)
+        board.tickets[i] = (Ticket){.state = TICKET_WAITING,
                                     .driver = NO_DRIVER,
                                     .slots = 1,
                                     .is_driver = true,
                                     .urgency = 9};
-        for (int i = 1; i < 2 * open; i += 2) {
-            board.tickets[i] =
-                (Ticket){.state = TICKET_RUNNING, .driver = NO_DRIVER, .is_driver = true};
-            board.tickets[i + 1] =
-                (Ticket){.state = TICKET_WAITING, .driver = i, .slots = 1, .urgency = 1};
-        }
-        scheduler_run(&board, 0, ignore, NULL);
-        assert_int_equal(board.tickets[0].state, open == 1 ? TICKET_RUNNING : TICKET_WAITING);
+    for (int i = unopened; i < board.ticket_count; i += 2) {
+        board.tickets[i] =
+            (Ticket){.state = TICKET_RUNNING, .driver = NO_DRIVER, .is_driver = true};
+        board.tickets[i + 1] =
+            (Ticket){.state = TICKET_WAITING, .driver = i, .slots = 1, .urgency = 1};
     }
+    scheduler_run(&board, 0, ignore, NULL);
+    return board.tickets[0].state == TICKET_RUNNING;
 }
 
-RUN_TESTS(cmocka_unit_test(new_files_go_first_only_while_few_are_open),
+TEST(new_files_go_first_while_few_are_open_or_few_are_left) {
+    assert_true(opens_a_file(1, 3));
+    assert_false(opens_a_file(2, 3));
+    assert_true(opens_a_file(2, 2));
+}
+
+RUN_TESTS(cmocka_unit_test(new_files_go_first_while_few_are_open_or_few_are_left),
           cmocka_unit_test(random_builds_finish_inside_the_budget),
           cmocka_unit_test(fifty_thousand_files_fill_256_cores),
           cmocka_unit_test(history_brings_builds_near_the_floor),
