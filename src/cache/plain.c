@@ -13,7 +13,7 @@ static bool take_tag_declaration(Parser *parser) {
     if (!TAKE(reader, "struct", "union", "enum"))
         return false;
     const Token *tag = reader->at;
-    Type type;
+    Type type = {0};
     // The members of a union with no name would be variables.
     return (token_is(tag[-1], "enum") || peek(reader).kind == TOKEN_NAME) &&
            take_tagged_type(parser, &type, true) && (parser->defines_tag || declare(parser, tag));
