@@ -7,6 +7,8 @@ import subprocess
 
 from harness import NVCC, ROOT, TWO_ARCHITECTURES, NeedsGpu, ProjectTest, kernel, object_contents
 
+# With Clang, the host compile's key keeps unused declarations.
+UNLESS_CLANG = "miss" if "clang" in os.environ.get("TEST_HOST_COMPILER", "") else "hit"
 WITH_HEADER = '#include "a.h"\n' + kernel("a")
 
 
@@ -27,8 +29,8 @@ class TestReuse(CacheTest):
         for name, text, cicc, ptxas, host in [
             ("a.h", "", "miss: first compile", "miss", "miss"),
             ("a.h", "", "hit: same input", "hit", "hit"),
-            ("a.h", "// A comment.\nvoid a_new_function(int);\n", "hit: same tokens", "hit", "hit"),
-            ("a.h", "struct Unused { int a; };\nenum { NEW };\n", "hit: same tokens", "hit", "hit"),
+            ("a.h", "// A comment.\nvoid a_new_function(int);\n", "hit: same tokens", "hit", UNLESS_CLANG),
+            ("a.h", "struct Unused { int a; };\nenum { NEW };\n", "hit: same tokens", "hit", UNLESS_CLANG),
             ("a.h", "inline __device__ int unused() { return 1; }\n", "hit: same device code", "hit", "miss"),
             ("a.h", "inline __device__ int unused() { return 2; }\n", "hit: same device code", "hit", "hit"),
             ("a.cu", WITH_HEADER + "int host() { return 1; }\n", "hit: same device code", "hit", "miss"),
@@ -59,13 +61,12 @@ class TestReuse(CacheTest):
         self.assertEqual(self.reuse("cicc"), ["hit: same device code"])
 
     def test_the_host_compiler_s_view_of_unused_declarations(self):
-        for flags, text, host in [(["-O2"], "const int UNUSED = 1;", "hit"), ([], "const int UNUSED = 1;", "miss"),
+        for flags, text, host in [(["-O2"], "const int UNUSED = 1;", UNLESS_CLANG), ([], "const int UNUSED = 1;", "miss"),
                                   (["-Xcompiler=-Wpadded,-Wno-error"], "struct Unused { char a; int b; };", "miss")]:
             for header in ["", text]:
                 self.write("a.h", header)
                 self.compare_with_plain("a.cu", *flags)
-            if "TEST_HOST_COMPILER" not in os.environ:
-                self.assertRegex(self.reuse("host")[0], f"^{host}")
+            self.assertRegex(self.reuse("host")[0], f"^{host}")
 
     def test_idle_slots_compile_while_the_key_is_computed(self):
         slow = ('#include "a.h"\n__global__ void a(float *x) {\n#pragma unroll\n'
