@@ -2,10 +2,10 @@
 
 #include "base/file.h"
 #include "base/quote.h"
+#include "config/rules.h"
 #include "config/value.h"
 #include "host/child.h"
 #include "policy/debug_info.h"
-#include "policy/rules.h"
 
 #include <stdlib.h>
 

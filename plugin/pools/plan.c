@@ -1,10 +1,10 @@
 #include "pools/plan.h"
 
 #include "base/units.h"
-#include "config/budget.h"
 #include "config/load.h"
+#include "config/rules.h"
 #include "history/history.h"
-#include "policy/rules.h"
+#include "policy/budget.h"
 
 const char COMPILE_POOL_NAME[] = "forge_compile", HEAVY_POOL_NAME[] = "forge_heavy",
            LINK_POOL_NAME[] = "forge_link";

@@ -2,10 +2,10 @@
 
 #include "base/file.h"
 #include "base/units.h"
-#include "cache/beside.h"
 #include "cache/ir_key.h"
 #include "cache/self_check.h"
-#include "cache/text_key.h"
+#include "cxx/text_key.h"
+#include "job/beside.h"
 
 #include <unistd.h>
 

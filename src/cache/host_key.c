@@ -5,8 +5,8 @@
 
 #include "base/file.h"
 #include "base/path.h"
-#include "cache/lexer.h"
-#include "cache/text_key.h"
+#include "cxx/lexer.h"
+#include "cxx/text_key.h"
 
 #include <stdlib.h>
 

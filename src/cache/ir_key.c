@@ -1,8 +1,8 @@
 #include "cache/ir_key.h"
 
 #include "base/file.h"
-#include "cache/key_input.h"
-#include "cache/positions.h"
+#include "cxx/key_input.h"
+#include "cxx/positions.h"
 
 #include <stdlib.h>
 
@@ -18,7 +18,7 @@ static bool write_inputs(const ToolCall *call, DeviceInput input, DevicePass pas
 
 static DeviceOutput run_pass(const Lookup *lookup, DeviceInput input, DevicePass pass) {
     DeviceOutput output = {0};
-    const char *folder = lookup_scratch_folder(lookup);
+    const char *folder = job_scratch_folder(lookup->context->job);
     if (!folder)
         return output;
     ToolCall call = tool_call_moved(&lookup->call, folder);

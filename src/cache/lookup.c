@@ -1,10 +1,7 @@
 #include "cache/lookup.h"
 
-#include "base/path.h"
 #include "base/units.h"
-#include "cache/hand_off.h"
-
-#include <stdlib.h>
+#include "remote/hand_off.h"
 
 Hash lookup_key(const Lookup *lookup, const char *label) {
     Hash key = lookup->call.tool;
@@ -29,9 +26,5 @@ void lookup_count_miss(const Lookup *lookup, const char *reason) {
 
 Finished lookup_miss(const Lookup *lookup, const char *reason) {
     lookup_count_miss(lookup, reason);
-    return hand_off_or_run(lookup);
-}
-
-char *lookup_scratch_folder(const Lookup *lookup) {
-    return mkdtemp(path_join(lookup->context->job->folder, "scratch-XXXXXX"));
+    return hand_off_or_run(lookup->context, lookup->work, &lookup->call);
 }

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "cache/store.h"
-#include "cache/tool_call.h"
-#include "launch/admit.h"
+#include "job/admit.h"
+#include "nvcc/tool_call.h"
 
 typedef struct {
     const JobContext *context;
@@ -19,6 +19,3 @@ void lookup_count_hit(const Lookup *lookup, const char *reason, double saved_sec
 void lookup_count_miss(const Lookup *lookup, const char *reason);
 // Counts the miss and runs the stage.
 Finished lookup_miss(const Lookup *lookup, const char *reason);
-
-// A new folder inside the job's own, or NULL.
-char *lookup_scratch_folder(const Lookup *lookup);

@@ -1,9 +1,9 @@
 #include "cache/reuse.h"
 
 #include "cache/cicc.h"
-#include "cache/hand_off.h"
 #include "cache/plain_stage.h"
 #include "config/load.h"
+#include "remote/hand_off.h"
 
 // A file with no external symbol gets a module id with the process id in it, and so new names on
 // every compile. A seed for each object makes them stable, and changes no other file.
@@ -40,7 +40,7 @@ Outcome reuse_or_run(const JobContext *context, Work work) {
         context, work, tool_call_parse(work.kind, work.command.words),
         store_at(settings_cache_dir(settings, &context->project), settings->cache_max_size)};
     if (!settings->cache_enabled)
-        return hand_off_or_run(&lookup).outcome;
+        return hand_off_or_run(context, work, &lookup.call).outcome;
     if (context->job->keeps_intermediates)
         return lookup_miss(&lookup, "intermediate files are kept").outcome;
     if (lookup.call.bypass)

@@ -1,6 +1,6 @@
 // The cache, as a stand-in sees it.
 #pragma once
 
-#include "launch/admit.h"
+#include "job/admit.h"
 
 Outcome reuse_or_run(const JobContext *context, Work work);

@@ -3,7 +3,7 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "cache/ir_key.h"
-#include "cache/text_key.h"
+#include "cxx/text_key.h"
 
 #include <unistd.h>
 

@@ -1,7 +1,7 @@
 // Running totals of the cache's hits and misses, by stage and reason.
 #pragma once
 
-#include "launch/job.h"
+#include "job/job.h"
 
 void statistics_add_job(const JobContext *context);
 

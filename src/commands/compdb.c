@@ -2,8 +2,8 @@
 #include "base/path.h"
 #include "commands/command.h"
 #include "compdb/database.h"
-#include "config/budget.h"
 #include "host/child.h"
+#include "policy/budget.h"
 #include "sched/ledger.h"
 
 #include <stdlib.h>

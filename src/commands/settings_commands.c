@@ -1,10 +1,10 @@
 // The commands that print what follows from the settings.
 #include "base/file.h"
 #include "commands/command.h"
-#include "config/budget.h"
 #include "config/file.h"
+#include "config/rules.h"
 #include "config/schema.h"
-#include "policy/rules.h"
+#include "policy/budget.h"
 #include "pools/plan.h"
 
 #include <stdlib.h>

@@ -5,8 +5,8 @@
 #include "base/units.h"
 #include "compdb/clang.h"
 #include "config/load.h"
+#include "config/rules.h"
 #include "nvcc/call.h"
-#include "policy/rules.h"
 #include "policy/threads.h"
 #include "pools/plan.h"
 

@@ -1,8 +1,8 @@
 #include "config/file.h"
 
 #include "base/path.h"
+#include "config/rules.h"
 #include "config/value.h"
-#include "policy/rules.h"
 
 // The names that may follow `prefix`, which is "" or ends in a dot.
 static const char *names_under(SettingTable table, const char *prefix) {

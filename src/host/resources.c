@@ -100,3 +100,7 @@ HostCpus host_cpus(void) {
 HostMemory host_free_memory(void) {
     return host_free_memory_under(host_root());
 }
+
+uint64_t memory_budget_from_free(uint64_t free_bytes) {
+    return MAX(free_bytes - free_bytes / 10, 1);
+}

@@ -21,3 +21,6 @@ HostMemory host_free_memory_under(const char *root);
 // The same for this machine, or for the copy of /proc and /sys under FORGE_HOST_ROOT.
 HostCpus host_cpus(void);
 HostMemory host_free_memory(void);
+
+// The budget when no parallel.memory is set.
+uint64_t memory_budget_from_free(uint64_t free_bytes);

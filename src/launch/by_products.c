@@ -2,8 +2,8 @@
 
 #include "base/file.h"
 #include "base/path.h"
-#include "cache/lexer.h"
-#include "report/kernels.h"
+#include "cxx/lexer.h"
+#include "nvcc/cubin.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 // What is kept of a stage besides its result: dumps, sources for the debugger, and kernel sizes.
 #pragma once
 
-#include "launch/admit.h"
+#include "job/admit.h"
 
 // In the job's folder: lines as from kernels_in_cubin.
 extern const char KERNEL_SIZES[];

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "host/child.h"
-#include "launch/job.h"
+#include "job/job.h"
 #include "nvcc/flags.h"
 
 // The variable that holds the job's folder, for the stand-ins.

@@ -5,13 +5,13 @@
 #include "cache/statistics.h"
 #include "config/load.h"
 #include "host/events.h"
-#include "launch/admit.h"
+#include "job/admit.h"
+#include "job/job_log.h"
+#include "job/record.h"
 #include "launch/by_products.h"
 #include "launch/ccache.h"
 #include "launch/debug_limit.h"
 #include "launch/driver.h"
-#include "launch/record.h"
-#include "log/job_log.h"
 #include "nvcc/call.h"
 
 #include <errno.h>

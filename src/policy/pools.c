@@ -30,7 +30,3 @@ Pools pools_for_static_mode(long threads, uint64_t memory, HeavyLoad heavy) {
     }
     return pools;
 }
-
-uint64_t memory_budget_from_free(uint64_t free_bytes) {
-    return MAX(free_bytes - free_bytes / 10, 1);
-}

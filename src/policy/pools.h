@@ -25,6 +25,3 @@ Pools pools_for_dynamic_mode(long threads, uint64_t memory, HeavyLoad heavy);
 
 // Nothing else enforces the budget: compile + heavy * heavy.threads is at most `threads`.
 Pools pools_for_static_mode(long threads, uint64_t memory, HeavyLoad heavy);
-
-// The budget when no parallel.memory is set.
-uint64_t memory_budget_from_free(uint64_t free_bytes);

@@ -2,9 +2,9 @@
 
 #include "base/file.h"
 #include "base/path.h"
-#include "config/budget.h"
 #include "host/child.h"
 #include "host/events.h"
+#include "policy/budget.h"
 #include "probe/profile.h"
 #include "probe/remembered.h"
 

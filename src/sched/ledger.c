@@ -3,7 +3,6 @@
 #include "base/units.h"
 #include "host/events.h"
 #include "host/resources.h"
-#include "policy/pools.h"
 
 #include <signal.h>
 #include <sys/stat.h>

@@ -3,7 +3,7 @@
 #include "base/file.h"
 #include "base/hash.h"
 #include "base/path.h"
-#include "cache/lexer.h"
+#include "cxx/lexer.h"
 #include "host/child.h"
 #include "probe/profile.h"
 #include "tune/trials.h"

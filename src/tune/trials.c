@@ -3,10 +3,10 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/units.h"
-#include "config/budget.h"
 #include "host/child.h"
 #include "host/events.h"
 #include "log/log.h"
+#include "policy/budget.h"
 #include "probe/profile.h"
 #include "sched/ledger.h"
 

@@ -1,6 +1,6 @@
 // Prints each line of LINES that leaves the text key alone when it goes between BEFORE and AFTER.
 #include "base/file.h"
-#include "cache/text_key.h"
+#include "cxx/text_key.h"
 
 static Hash key_with(char **arguments, const char *line) {
     ArenaMark mark = arena_mark();

@@ -1,7 +1,7 @@
 #include "unit.h"
 
+#include "config/rules.h"
 #include "policy/pools.h"
-#include "policy/rules.h"
 #include "policy/threads.h"
 
 TEST(thread_policy) {

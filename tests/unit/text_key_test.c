@@ -1,7 +1,7 @@
 #include "unit.h"
 
-#include "cache/key_input.h"
-#include "cache/text_key.h"
+#include "cxx/key_input.h"
+#include "cxx/text_key.h"
 
 static const char BEFORE[] =
     "# 1 \"a.h\"\ntypedef unsigned size_type;\nstruct tensor;\nint count;\n";

@@ -1,0 +1,205 @@
+#include "nvcc/tool_call.h"
+
+#include "base/path.h"
+
+#include <stdlib.h>
+
+static const char FATBIN_PLACEHOLDER[] = "forge_placeholder.fatbin.c";
+static const char STUB_PLACEHOLDER[] = "forge_placeholder.stub.c";
+
+typedef enum { KEYED, KEYED_WITH_VALUE, NAMES_FILE, BYPASSED } Treatment;
+
+// `names` are separated by spaces. One that ends in '*' is a prefix.
+typedef struct {
+    StageKind kind;
+    Treatment treatment;
+    const char *names;
+    FileRole role;
+    const char *reason;
+} FlagGroup;
+
+// The first group that lists a flag wins. A flag that none lists bypasses the cache.
+static const FlagGroup GROUPS[] = {
+    {STAGE_CICC, NAMES_FILE, "-o", FILE_OUTPUT, NULL},
+    {STAGE_CICC, NAMES_FILE, "--stub_file_name", FILE_STUB, NULL},
+    {STAGE_CICC, NAMES_FILE, "--gen_c_file_name --gen_device_file_name", FILE_BY_PRODUCT, NULL},
+    {STAGE_CICC, NAMES_FILE, "--module_id_file_name", FILE_MODULE_ID, NULL},
+    {STAGE_CICC, NAMES_FILE, "--include_file_name", FILE_FATBIN_NAME, NULL},
+    {STAGE_CICC, BYPASSED, "-g --device-debug --debug_mode", 0, "device debug info (-G)"},
+    {STAGE_CICC, BYPASSED, "-lto -olto", 0, "link-time optimisation (-dlto)"},
+    {STAGE_CICC, BYPASSED, "-show-src", 0, "source text in PTX"},
+    {STAGE_CICC, KEYED_WITH_VALUE,
+     "-arch -maxreg --orig_src_file_name --orig_src_path_name --frandom-seed --diag_suppress "
+     "--diag_warn --diag_warning --diag_error --diag_remark --pending_instantiations "
+     "--context_limit",
+     0, NULL},
+    {STAGE_CICC, KEYED,
+     "--c++* --gnu_version=* --clang --clang_version=* --static-host-stub "
+     "--device-hidden-visibility --display_error_number --allow_managed --extended-lambda "
+     "--relaxed_constexpr --device-c --gen_module_id_file --unicode_source_kind=* --m64 -m64 "
+     "--no-version-ident -ftz=* -prec_div=* -prec_sqrt=* -fmad=* -fast-math --gen_div_approx_ftz "
+     "--gen_div_approx_no_ftz -tused -generate-line-info -extra-device-vectorization "
+     "-kernel-params-are-restrict -w -Werror --promote_warnings --diag_suppress=* "
+     "--diag_warn=* --diag_warning=* --diag_error=* --diag_remark=* --pending_instantiations=* "
+     "--context_limit=* --unsigned_chars --unsigned_wchar_t --arm --aarch64 --no_exceptions "
+     "--Wreorder --Werror=* -O0 -O1 -O2 -O3",
+     0, NULL},
+
+    {STAGE_PTXAS, NAMES_FILE, "-o", FILE_OUTPUT, NULL},
+    {STAGE_PTXAS, BYPASSED, "-g --device-debug", 0, "device debug info (-G)"},
+    {STAGE_PTXAS, KEYED,
+     "-arch=* -m64 -v --verbose -w -O0 -O1 -O2 -O3 --opt-level=* -c --compile-only "
+     "-maxrregcount=* --maxrregcount=* --generate-line-info -lineinfo --warning-as-error -Werror "
+     "-dlcm=* -dscm=* --def-load-cache=* --def-store-cache=* -warn-spills --warn-on-spills "
+     "-warn-lmem-usage --warn-on-local-memory-usage -warn-double-usage "
+     "--warn-on-double-precision-use --register-usage-level=* --allow-expensive-optimizations=* "
+     "--fmad=* -fmad=* -suppress-stack-size-warning --suppress-stack-size-warning",
+     0, NULL},
+    {STAGE_PTXAS, KEYED_WITH_VALUE, "--fmad -maxrregcount --maxrregcount", 0, NULL},
+
+    {STAGE_FATBINARY, NAMES_FILE, "--image=* --image3=*", FILE_INPUT, NULL},
+    {STAGE_FATBINARY, NAMES_FILE, "--embedded-fatbin=* --create=*", FILE_OUTPUT, NULL},
+    {STAGE_FATBINARY, BYPASSED, "-g", 0, "device debug info (-G)"},
+    {STAGE_FATBINARY, KEYED,
+     "-64 --cmdline=* --cicc-cmdline=* --ident=* --device-c -compress* --compress*", 0, NULL},
+
+    {STAGE_HOST, NAMES_FILE, "-o", FILE_OUTPUT, NULL},
+    {STAGE_HOST, BYPASSED, "-g*", 0, "host debug info (-g)"},
+    {STAGE_HOST, BYPASSED, "-Wa,* -Wp,*", 0, "options for the assembler or preprocessor"},
+    {STAGE_HOST, KEYED_WITH_VALUE, "-x -D -U -I -isystem", 0, NULL},
+    {STAGE_HOST, KEYED,
+     "-c -D* -U* -I* -isystem* -O* -W* -w -std=* -m* -pedantic -pthread -pipe -fPIC -fpic -fPIE "
+     "-fpie -fvisibility* -frandom-seed=* -fopenmp -fexceptions -fno-exceptions -fno-rtti "
+     "-ffunction-sections -fdata-sections -fno-strict-aliasing -fno-omit-frame-pointer -fno-plt "
+     "-fstack-protector* -ffast-math -fno-math-errno -ffp-contract=* -fexcess-precision=* "
+     "-ftemplate-* -fdiagnostics-color* -fmessage-length=* -ftree-vectorize -funroll-loops",
+     0, NULL},
+};
+
+static bool lists(const char *names, const char *word) {
+    for (const char *name = names; *name; name += strspn(name, " ")) {
+        size_t length = strcspn(name, " ");
+        bool is_prefix = name[length - 1] == '*';
+        if (strncmp(word, name, length - is_prefix) == 0 && (is_prefix || !word[length]))
+            return true;
+        name += length;
+    }
+    return false;
+}
+
+static const FlagGroup *group_of(StageKind kind, const char *word) {
+    for (size_t i = 0; i < COUNT_OF(GROUPS); i++)
+        if (GROUPS[i].kind == kind && lists(GROUPS[i].names, word))
+            return &GROUPS[i];
+    return NULL;
+}
+
+static void add_file(ToolCall *call, FileRole role, size_t word, size_t offset) {
+    call->files =
+        arena_grow(call->files, &call->file_capacity, call->file_count + 1, sizeof(ToolFile));
+    call->files[call->file_count++] =
+        (ToolFile){role, word, offset, call->words.items[word] + offset};
+    hash_text(&call->flags, "file after", text_copy(call->words.items[word], offset));
+}
+
+// Returns how many words it took.
+static size_t read_word(ToolCall *call, StageKind kind, size_t index) {
+    const char *word = call->words.items[index], *next = call->words.items[index + 1];
+    if (*word != '-' && *word != '@') {
+        add_file(call, FILE_INPUT, index, 0);
+        return 1;
+    }
+    const FlagGroup *group = group_of(kind, word);
+    if (!group || group->treatment == BYPASSED) {
+        call->bypass =
+            group ? group->reason : text_format("unknown flag %.*s", (int)strcspn(word, "="), word);
+        return 1;
+    }
+    if (group->treatment == NAMES_FILE && strchr(word, '=')) {
+        const char *field = strstr(word, ",file=");
+        add_file(call, group->role, index,
+                 (size_t)((field ? strchr(field, '=') : strchr(word, '=')) + 1 - word));
+        return 1;
+    }
+    hash_text(&call->flags, "flag", word);
+    if (group->treatment == KEYED || !next)
+        return 1;
+    if (group->treatment == NAMES_FILE)
+        add_file(call, group->role, index + 1, 0);
+    else
+        hash_text(&call->flags, "value", next);
+    return 2;
+}
+
+static bool has_usual_files(const ToolCall *call, StageKind kind) {
+    size_t counts[FILE_FATBIN_NAME + 1] = {0};
+    for (size_t i = 0; i < call->file_count; i++)
+        counts[call->files[i].role]++;
+    if (kind == STAGE_FATBINARY)
+        return counts[FILE_INPUT] && counts[FILE_OUTPUT];
+    return counts[FILE_INPUT] == 1 && counts[FILE_OUTPUT] == 1 &&
+           (kind != STAGE_CICC || (counts[FILE_STUB] == 1 && counts[FILE_MODULE_ID] == 1 &&
+                                   counts[FILE_FATBIN_NAME] == 1));
+}
+
+static Hash identify_tool(StageKind kind, const char *program) {
+    Hash tool = {0};
+    hash_text(&tool, "stage", stage_name(kind));
+    hash_file_identity(&tool, "program", program);
+    const char *library = getenv("NVVMIR_LIBRARY_DIR");
+    if (kind == STAGE_CICC)
+        hash_file_identity(&tool, "libdevice",
+                           path_join(library ? library : "", "libdevice.10.bc"));
+    return tool;
+}
+
+ToolCall tool_call_parse(StageKind kind, Words words) {
+    ToolCall call = {.words = words,
+                     .tool = identify_tool(kind, words.items[0]),
+                     .has_line_info = words_have(words, "-generate-line-info"),
+                     .writes_module_id = words_have(words, "--gen_module_id_file")};
+    for (size_t index = 1; index < words.count && !call.bypass;)
+        index += read_word(&call, kind, index);
+    if (!call.bypass && !has_usual_files(&call, kind))
+        call.bypass = "unknown inputs or outputs";
+    return call;
+}
+
+const char *tool_call_path(const ToolCall *call, FileRole role) {
+    for (size_t i = 0; i < call->file_count; i++)
+        if (call->files[i].role == role)
+            return call->files[i].path;
+    return NULL;
+}
+
+ToolCall tool_call_moved(const ToolCall *call, const char *folder) {
+    ToolCall moved = *call;
+    moved.words = words_from(call->words.items);
+    moved.files = arena_alloc(call->file_count * sizeof(ToolFile));
+    for (size_t i = 0; i < call->file_count; i++) {
+        ToolFile file = call->files[i];
+        const char *extension = strrchr(path_name(file.path), '.');
+        const char *name = text_format("file%zu%s", i, extension ? extension : "");
+        file.path = file.role == FILE_FATBIN_NAME ? FATBIN_PLACEHOLDER
+                    : *folder                     ? path_join(folder, name)
+                                                  : name;
+        moved.words.items[file.word] =
+            text_format("%.*s%s", (int)file.offset, call->words.items[file.word], file.path);
+        moved.files[i] = file;
+    }
+    return moved;
+}
+
+static Bytes rename_in(Bytes stub, const char *old_name, const char *new_name) {
+    return bytes_replace(stub, text_format("\"%s\"", old_name), text_format("\"%s\"", new_name));
+}
+
+Bytes stub_without_names(const ToolCall *call, Bytes stub) {
+    stub = rename_in(stub, tool_call_path(call, FILE_FATBIN_NAME), FATBIN_PLACEHOLDER);
+    return rename_in(stub, tool_call_path(call, FILE_STUB), STUB_PLACEHOLDER);
+}
+
+Bytes stub_with_names(const ToolCall *call, Bytes stub) {
+    stub = rename_in(stub, FATBIN_PLACEHOLDER, tool_call_path(call, FILE_FATBIN_NAME));
+    return rename_in(stub, STUB_PLACEHOLDER, tool_call_path(call, FILE_STUB));
+}

@@ -1,0 +1,29 @@
+#include "policy/budget.h"
+
+#include "host/events.h"
+#include "host/resources.h"
+#include "policy/threads.h"
+#include "sched/ledger.h"
+
+long budget_threads(const Settings *settings) {
+    // An outright number needs no reading of the cgroups, and a launcher is in a hurry.
+    return thread_budget(settings, settings->threads == UNSET ? host_cpus().count : 1).count;
+}
+
+uint64_t budget_memory(const Settings *settings) {
+    return settings->memory ? settings->memory : memory_budget_from_free(host_free_memory().bytes);
+}
+
+int budget_hold_slots(const Project *project, const Settings *settings, long slots) {
+    if (!ledger_open())
+        return NO_TICKET;
+    events_start();
+    Request request = {
+        .budget = {ledger_tree(project->build_dir), budget_threads(settings), settings->memory},
+        .ticket = {.driver = NO_DRIVER,
+                   .slots = (int)slots,
+                   .is_measured = true,
+                   .urgency = UNKNOWN_URGENCY},
+        .label = {.kind = STAGE_COMPILE}};
+    return ledger_acquire(&request, &(Grant){0});
+}

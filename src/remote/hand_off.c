@@ -1,0 +1,64 @@
+#include "remote/hand_off.h"
+
+#include "base/file.h"
+#include "base/path.h"
+
+#include <stdlib.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static bool is_input(const ToolCall *call, FileRole role) {
+    return role == FILE_INPUT || (role == FILE_MODULE_ID && !call->writes_module_id);
+}
+
+static bool link_inputs(const ToolCall *call, const ToolCall *moved) {
+    for (size_t i = 0; i < call->file_count; i++)
+        if (is_input(call, call->files[i].role) &&
+            link(call->files[i].path, moved->files[i].path) != 0)
+            return false;
+    return true;
+}
+
+static bool fetch_outputs(const ToolCall *call, const ToolCall *moved, const ToolCall *relative) {
+    for (size_t i = 0; i < call->file_count; i++) {
+        FileRole role = call->files[i].role;
+        Bytes contents;
+        if (is_input(call, role) || role == FILE_FATBIN_NAME || role == FILE_BY_PRODUCT)
+            continue;
+        if (!file_read(moved->files[i].path, &contents))
+            return false;
+        if (role == FILE_STUB)
+            contents = stub_with_names(call, stub_without_names(relative, contents));
+        if (!file_write(call->files[i].path, contents))
+            return false;
+    }
+    return true;
+}
+
+// nvcc's temporary names hold a process id, which would make every call look new to another
+// cache. So the stage runs in a folder of its own, on files that always have the same names.
+Finished hand_off_or_run(const JobContext *context, Work work, const ToolCall *call) {
+    const char *launcher = context->settings.stage_launcher;
+    if (!launcher || (work.kind != STAGE_CICC && work.kind != STAGE_PTXAS) || call->bypass ||
+        context->job->keeps_intermediates)
+        return admit_and_run(context, work);
+    const char *folder = job_scratch_folder(context->job);
+    ToolCall moved = tool_call_moved(call, folder ? folder : "");
+    if (!folder || !link_inputs(call, &moved))
+        return admit_and_run(context, work);
+
+    ToolCall relative = tool_call_moved(call, "");
+    work.command.words = words_split_quoted(launcher);
+    words_add_all(&work.command.words, relative.words.items);
+    work.command.folder = folder;
+    work.command.may_start_daemon = true;
+    setenv("TMPDIR", path_parent(context->job->folder), 1); // a server outlives the job's folder
+    Finished finished = admit_and_run(context, work);
+    if (!finished.outcome.status && !fetch_outputs(call, &moved, &relative)) {
+        bytes_format(&finished.outcome.err,
+                     "forge-parallel: FORGE_STAGE_LAUNCHER (%s) left no output of %s\n", launcher,
+                     stage_name(work.kind));
+        finished.outcome.status = W_EXITCODE(1, 0);
+    }
+    return finished;
+}
