@@ -30,6 +30,11 @@ endfunction()
 
 # CMake writes its database after the configure, so converting it is a step of the build.
 function(_forge_parallel_keep_database_fresh)
+  # CMake can refuse custom commands in such a folder. See src/launch/database_step.h.
+  if(CMAKE_BINARY_DIR MATCHES "[#<>]")
+    file(TOUCH "${CMAKE_BINARY_DIR}/forge/database.due")
+    return()
+  endif()
   _forge_parallel_find_helper(helper)
   set(database "${CMAKE_BINARY_DIR}/forge/compile_commands.json")
   add_custom_command(

@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
@@ -10,6 +11,8 @@
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+static const char TEMPORARY_PREFIX[] = "forge-parallel-tmp.";
 
 static bool close_after(int descriptor, bool succeeded) {
     int cause = errno;
@@ -65,7 +68,7 @@ bool file_send(int descriptor, Bytes contents) {
     return true;
 }
 
-static int create(const char *path, int flags) {
+int file_create(const char *path, int flags) {
     flags |= O_CREAT | O_CLOEXEC;
     int descriptor = open(path, flags, 0666);
     if (descriptor < 0 && errno == ENOENT && folder_make(path_parent(path)))
@@ -79,7 +82,7 @@ bool file_write(const char *path, Bytes contents) {
     if (getentropy(&tag, sizeof tag) != 0)
         return false;
     char *aside = text_format("%s.%08x.tmp", path, tag);
-    int descriptor = create(aside, O_WRONLY | O_EXCL);
+    int descriptor = file_create(aside, O_WRONLY | O_EXCL);
     if (descriptor < 0)
         return false;
     if (close_after(descriptor, file_send(descriptor, contents)) && rename(aside, path) == 0)
@@ -107,12 +110,12 @@ void file_update(const char *path, Bytes contents) {
 }
 
 bool file_append(const char *path, Bytes contents) {
-    int descriptor = create(path, O_WRONLY | O_APPEND);
+    int descriptor = file_create(path, O_WRONLY | O_APPEND);
     return descriptor >= 0 && close_after(descriptor, file_send(descriptor, contents));
 }
 
 int file_lock(const char *path) {
-    int descriptor = create(path, O_RDWR);
+    int descriptor = file_create(path, O_RDWR);
     if (descriptor >= 0 && flock(descriptor, LOCK_EX) != 0) {
         close_after(descriptor, false);
         return -1;
@@ -155,6 +158,45 @@ const char *folder_for_temporaries(void) {
     return plain ? chosen : "/tmp";
 }
 
+// A temporary folder is locked for as long as its maker lives. The result is the lock, or -1.
+static int lock_temporary(const char *folder) {
+    int lock = open(folder, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    struct stat status;
+    if (lock < 0 || (flock(lock, LOCK_EX | LOCK_NB) == 0 && fstat(lock, &status) == 0 &&
+                     status.st_nlink && status.st_uid == geteuid()))
+        return lock;
+    close_after(lock, false);
+    return -1;
+}
+
 char *folder_make_temporary(void) {
-    return mkdtemp(path_join(folder_for_temporaries(), "forge-XXXXXX"));
+    // A sweep can take a new folder before it is locked.
+    for (int tries = 0; tries < 3; tries++) {
+        char *folder =
+            path_join(folder_for_temporaries(), text_format("%sXXXXXX", TEMPORARY_PREFIX));
+        if (!mkdtemp(folder))
+            return NULL;
+        if (lock_temporary(folder) >= 0)
+            return folder;
+        rmdir(folder);
+    }
+    return NULL;
+}
+
+void folder_sweep_temporaries(void) {
+    DIR *all = opendir(folder_for_temporaries());
+    if (!all)
+        return;
+    for (const struct dirent *entry; (entry = readdir(all));) {
+        const char *tag = text_after(entry->d_name, TEMPORARY_PREFIX);
+        if (!tag || strlen(tag) != strlen("XXXXXX"))
+            continue;
+        const char *folder = path_join(folder_for_temporaries(), entry->d_name);
+        int lock = lock_temporary(folder);
+        if (lock < 0)
+            continue;
+        folder_remove(folder);
+        close(lock);
+    }
+    closedir(all);
 }

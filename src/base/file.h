@@ -14,6 +14,8 @@ const char *file_text(const char *path);
 bool file_drain(int descriptor, size_t limit, Bytes *contents);
 bool file_send(int descriptor, Bytes contents);
 
+// As open with O_CREAT, making folders as needed.
+int file_create(const char *path, int flags);
 // Writes aside and renames, making folders as needed.
 bool file_write(const char *path, Bytes contents);
 // An unchanged file keeps its timestamp.
@@ -33,5 +35,7 @@ bool folder_make(const char *path);
 void folder_remove(const char *path);
 // A new private folder under TMPDIR whose path a shell reads as one plain word; or NULL.
 char *folder_make_temporary(void);
+// Removes those whose makers have died.
+void folder_sweep_temporaries(void);
 // The folder that folder_make_temporary uses.
 const char *folder_for_temporaries(void);

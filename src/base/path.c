@@ -3,6 +3,7 @@
 #include "base/text.h"
 
 #include <limits.h>
+#include <pwd.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -35,6 +36,20 @@ char *path_absolute(const char *path, const char *base) {
             words_add(&kept, parts.items[i]);
     }
     return text_format("/%s", words_join(kept, "/"));
+}
+
+const char *path_expand_home(const char *path) {
+    if (*path != '~')
+        return path;
+    const char *user = text_copy(path + 1, strcspn(path + 1, "/"));
+    const char *home = *user ? NULL : getenv("HOME");
+    if (!home || !*home) {
+        const struct passwd *account = *user ? getpwnam(user) : getpwuid(geteuid());
+        if (!account)
+            fail(EXIT_USAGE, "%s: there is no home folder for ~%s", path, user);
+        home = account->pw_dir;
+    }
+    return text_format("%s%s", home, path + 1 + strlen(user));
 }
 
 char *path_relative(const char *path, const char *base) {
@@ -86,9 +101,5 @@ char *path_find_program(const char *name, const char *search_path) {
 }
 
 char *path_self(void) {
-    char path[PATH_MAX];
-    ssize_t size = readlink("/proc/self/exe", path, sizeof path);
-    if (size < 0)
-        fail_errno("read", "/proc/self/exe");
-    return text_copy(path, (size_t)size);
+    return text_format("/proc/%d/exe", getpid());
 }

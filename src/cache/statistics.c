@@ -4,6 +4,7 @@
 #include "base/path.h"
 #include "base/units.h"
 #include "config/load.h"
+#include "host/lock.h"
 
 #include <unistd.h>
 
@@ -26,7 +27,7 @@ void statistics_add_job(const JobContext *context) {
     if (!job->reuse_count)
         return;
     const char *cache_dir = settings_cache_dir(&context->settings, &context->project);
-    int lock = file_lock(path_join(cache_dir, "statistics.lock"));
+    int lock = lock_take(path_join(cache_dir, "statistics.lock"), LOCK_BRIEFLY);
     if (lock < 0)
         return;
     json_t *totals = statistics_read(cache_dir);
@@ -40,7 +41,7 @@ void statistics_add_job(const JobContext *context) {
     }
     json_object_set_new(totals, "seconds_saved", json_real(round_to_milliseconds(saved)));
     file_write(statistics_path(cache_dir), json_page(totals));
-    file_unlock(lock);
+    lock_drop(lock);
 }
 
 void statistics_clear(const char *cache_dir) {

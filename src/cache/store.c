@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/units.h"
+#include "host/lock.h"
 
 #include <fcntl.h>
 #include <glob.h>
@@ -146,10 +147,10 @@ bool store_put(Store store, Hash key, const Entry *entry) {
     ArenaMark mark = arena_mark();
     Bytes file = pack(key, entry);
     bool fits = file.size && on_disk(file.size) <= store.max_size;
-    int ledger = fits ? file_lock(path_join(store.folder, "size")) : -1;
+    int ledger = fits ? lock_take(path_join(store.folder, "size"), LOCK_BRIEFLY) : -1;
     bool stored = ledger >= 0 && make_room(store, ledger, on_disk(file.size)) &&
                   file_write(entry_path(store, key), file);
-    file_unlock(ledger);
+    lock_drop(ledger);
     arena_release(mark);
     return stored;
 }

@@ -1,5 +1,6 @@
 #include "commands/command.h"
 
+#include "base/path.h"
 #include "base/units.h"
 
 #include <stdlib.h>
@@ -98,6 +99,8 @@ static size_t read_option(const CommandSpec *spec, char **arguments, Invocation 
         reject(spec, "a value must follow", name);
     if (takes_value && invocation_option(invocation, name + 2))
         reject(spec, "more than one", name);
+    if (text_starts(value, "~/")) // a shell leaves it alone after "="
+        value = path_expand_home(value);
     json_object_set_new(invocation->options, name + 2, json_string_nocheck(value));
     return takes_value && !joined ? 2 : 1;
 }

@@ -67,7 +67,7 @@ static void apply_debug_log(Settings *settings, const Layer *layer) {
         logger.file = project->build_dir ? project_file(project, "forge.log")
                                          : path_join(project->source_dir, "forge.log");
     else if (!is_off && !logger.to_stdout && !logger.to_stderr)
-        logger.file = path_absolute(value, project->source_dir);
+        logger.file = path_absolute(path_expand_home(value), project->source_dir);
     settings->compilation_log = settings->profiling_log = settings->autotune_log = logger;
     if (!is_off)
         set_log_levels(settings, COMPILATION_FULL, PROFILING_MEDIUM, AUTOTUNE_FULL);
@@ -138,9 +138,12 @@ Settings settings_load(const Project *project, LoadStyle style) {
     values_reset(SETTING_TABLE, &settings);
     // The first rule that matches wins, so the higher layer's rules go first.
     add_cmake_rules(&settings, project->facts);
-    const char *folder = path_find_upwards(project->source_dir, "forge.json");
-    if (folder)
-        settings_read_file(&settings, path_join(folder, "forge.json"));
+    Words ignored = {0};
+    const char *file = project_settings_file(project, &ignored);
+    for (size_t i = 0; i < ignored.count && style == LOAD_WITH_WARNINGS; i++)
+        note("warning: ignoring %s, since another user owns it or its folder", ignored.items[i]);
+    if (file)
+        settings_read_file(&settings, file);
 
     Rule other_files = {.match = "*"};
     values_reset(RULE_TABLE, &other_files);
@@ -154,5 +157,13 @@ Settings settings_load(const Project *project, LoadStyle style) {
 }
 
 const char *settings_cache_dir(const Settings *settings, const Project *project) {
+    static const char OWN_NAME[] = "forge-parallel";
+    const char *chosen = settings->cache_dir;
+    if (!chosen)
+        return project_file(project, "cache");
+    return text_equal(path_name(chosen), OWN_NAME) ? chosen : path_join(chosen, OWN_NAME);
+}
+
+const char *settings_released_cache_dir(const Settings *settings, const Project *project) {
     return settings->cache_dir ? settings->cache_dir : project_file(project, "cache");
 }

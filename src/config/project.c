@@ -3,7 +3,10 @@
 #include "base/file.h"
 #include "base/path.h"
 
-static const char MANIFEST[] = "forge/project.txt";
+#include <sys/stat.h>
+#include <unistd.h>
+
+static const char MANIFEST[] = "forge/project.txt", SETTINGS_FILE[] = "forge.json";
 
 bool project_exists(const char *build_dir) {
     return path_exists(path_join(build_dir, MANIFEST));
@@ -56,10 +59,35 @@ Words project_compiler(const Project *project, const char *compiler, bool is_nvc
     return WORDS((char *)compiler, host ? "-ccbin" : NULL, host);
 }
 
+static bool is_trusted_owner(uid_t owner) {
+    return owner == 0 || owner == geteuid();
+}
+
+static bool belongs_to_another(const char *file) {
+    struct stat folder, link, target;
+    return stat(path_parent(file), &folder) == 0 && lstat(file, &link) == 0 &&
+           stat(file, &target) == 0 &&
+           !(is_trusted_owner(folder.st_uid) && is_trusted_owner(link.st_uid) &&
+             is_trusted_owner(target.st_uid));
+}
+
+// Whoever owns the project's own folder decides what the build runs in any case.
+const char *project_settings_file(const Project *project, Words *ignored) {
+    for (const char *folder = project->source_dir;
+         (folder = path_find_upwards(folder, SETTINGS_FILE)); folder = path_parent(folder)) {
+        const char *file = path_join(folder, SETTINGS_FILE);
+        if (text_equal(folder, project->source_dir) || !belongs_to_another(file))
+            return file;
+        words_add(ignored, file);
+        if (strlen(folder) <= 1)
+            break;
+    }
+    return NULL;
+}
+
 char *project_source_name(const Project *project, const char *path) {
-    const char *settings =
-        project->build_dir ? NULL : path_find_upwards(project->source_dir, "forge.json");
-    char *name = path_within(path, settings ? settings : project->source_dir);
+    const char *settings = project->build_dir ? NULL : project_settings_file(project, &(Words){0});
+    char *name = path_within(path, settings ? path_parent(settings) : project->source_dir);
     if (!text_starts(name, "../") || !project->build_dir)
         return name;
     char *generated = path_within(path, project->build_dir);

@@ -31,3 +31,6 @@ char *project_source_name(const Project *project, const char *path);
 char *project_file(const Project *project, const char *name);
 // The text less the paths of the source and build folders, so that it is the same in any checkout.
 Bytes project_without_folders(const Project *project, const char *text);
+
+// The nearest forge.json, or NULL. Those of other users in parent folders are added to `ignored`.
+const char *project_settings_file(const Project *project, Words *ignored);

@@ -33,8 +33,8 @@ static json_t *schema_of_kind(const Setting *row) {
         return schema_of_choices(row);
     case KIND_COUNT:
         return json_pack("{ss si si}", "type", "integer", "minimum", 0, "maximum", MOST_THREADS);
-    case KIND_NUMBER:
-        return json_pack("{ss}", "type", "number");
+    case KIND_SHARE:
+        return json_pack("{ss si si}", "type", "number", "minimum", 0, "maximum", 1);
     case KIND_SECONDS:
         return json_pack("{ss si}", "type", "number", "exclusiveMinimum", 0);
     case KIND_SIZE:

@@ -25,7 +25,7 @@ static const Setting SETTING_ROWS[] = {
      "Whether a launcher schedules the build, or pools and flags are fixed at configure time."},
     {"parallel.threads", KIND_COUNT, IN_SETTINGS(threads), NULL, "FORGE_THREADS", NULL,
      "The thread budget, outright. Unset: computed from the CPUs available."},
-    {"parallel.percentage", KIND_NUMBER, IN_SETTINGS(percentage), "1", NULL, NULL,
+    {"parallel.percentage", KIND_SHARE, IN_SETTINGS(percentage), "1", NULL, NULL,
      "The share of the available CPUs to use, from 0 to 1."},
     {"parallel.min_threads", KIND_COUNT, IN_SETTINGS(min_threads), "1", NULL, NULL,
      "The least thread budget, if that many CPUs are available."},

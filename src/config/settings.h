@@ -68,7 +68,7 @@ typedef enum {
     KIND_CHOICE,  // long, an index into the choices
     KIND_LEVEL,   // the same, but the index may be given too
     KIND_COUNT,   // long
-    KIND_NUMBER,  // double
+    KIND_SHARE,   // double, from 0 to 1
     KIND_SECONDS, // double
     KIND_SIZE,    // uint64_t
     KIND_SWITCH,  // bool

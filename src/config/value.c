@@ -46,9 +46,10 @@ bool value_from_text(const Setting *row, void *record, const char *text, const c
         return index != UNSET;
     case KIND_COUNT:
         return parse_count(text, field);
-    case KIND_NUMBER:
+    case KIND_SHARE:
     case KIND_SECONDS:
-        if (!parse_number(text, &number) || (row->kind == KIND_SECONDS && number <= 0))
+        if (!parse_number(text, &number) ||
+            (row->kind == KIND_SECONDS ? number <= 0 : number < 0 || number > 1))
             return false;
         *(double *)field = number;
         return true;
@@ -58,7 +59,8 @@ bool value_from_text(const Setting *row, void *record, const char *text, const c
     case KIND_PATH:
     case KIND_TEXT:
         if (*text)
-            *(const char **)field = row->kind == KIND_PATH ? path_absolute(text, base) : text;
+            *(const char **)field =
+                row->kind == KIND_PATH ? path_absolute(path_expand_home(text), base) : text;
         return *text != '\0';
     case KIND_RULES:
         break;
@@ -67,7 +69,7 @@ bool value_from_text(const Setting *row, void *record, const char *text, const c
 }
 
 bool value_from_json(const Setting *row, void *record, const json_t *value, const char *base) {
-    bool numeric = row->kind == KIND_COUNT || row->kind == KIND_NUMBER || row->kind == KIND_SECONDS;
+    bool numeric = row->kind == KIND_COUNT || row->kind == KIND_SHARE || row->kind == KIND_SECONDS;
     if (json_is_string(value) && !numeric && row->kind != KIND_SWITCH)
         return value_from_text(row, record, json_string_value(value), base);
     bool literal = json_is_boolean(value)
@@ -108,7 +110,7 @@ json_t *value_to_json(const Setting *row, const void *record) {
         return *whole == UNSET ? NULL : json_string(words_split(row->choices, ", ").items[*whole]);
     case KIND_COUNT:
         return *whole == UNSET ? NULL : json_integer(*whole);
-    case KIND_NUMBER:
+    case KIND_SHARE:
     case KIND_SECONDS:
         return json_real(*(const double *)field);
     case KIND_SIZE:
@@ -146,8 +148,8 @@ const char *value_allowed(const Setting *row) {
         return text_format("one of: %s; or its number, from 0", row->choices);
     case KIND_COUNT:
         return text_format("a whole number from 0 to %d", MOST_THREADS);
-    case KIND_NUMBER:
-        return "a number";
+    case KIND_SHARE:
+        return "a number from 0 to 1, such as 0.5 for half";
     case KIND_SECONDS:
         return "a positive number of seconds";
     case KIND_SIZE:

@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/hash.h"
 #include "base/units.h"
+#include "history/records.h"
 
 enum { HISTORY_FORMAT = 1, SHARDS = 256, SHARD_LIMIT = 384 << 10 };
 
@@ -11,10 +12,10 @@ static char *shard_path(const char *cache_dir, unsigned shard) {
     return text_format("%s/history/%02x.jsonl", cache_dir, shard);
 }
 
-static char *shard_of(HistoryKey key) {
+static char *shard_of(const char *cache_dir, const char *source) {
     Hash hash = {0};
-    hash_text(&hash, "source", key.source);
-    return shard_path(key.cache_dir, (unsigned)(hash.low % SHARDS));
+    hash_text(&hash, "source", source);
+    return shard_path(cache_dir, (unsigned)(hash.low % SHARDS));
 }
 
 static json_t *identity_of(HistoryKey key) {
@@ -40,28 +41,34 @@ static void read_stages(const json_t *record, const char *flags, History *histor
     }
 }
 
+static json_t *last_record(const char *cache_dir, HistoryKey key) {
+    Bytes identity = json_line(identity_of(key));
+    identity.data[identity.size - 1] = ',';
+    Words lines = records_read(shard_of(cache_dir, key.source));
+    json_t *record = NULL;
+    for (size_t i = lines.count; i-- > 0 && !record;)
+        if (text_starts(lines.items[i], identity.data))
+            record = record_parse(lines.items[i]);
+    return record;
+}
+
 void history_load(HistoryKey key, History *history) {
     history->count = 0;
     ArenaMark mark = arena_mark();
-    Bytes identity = json_line(identity_of(key));
-    identity.data[identity.size - 1] = ',';
-    Words lines = {0};
-    for (const char *at = file_text(shard_of(key)); (at = strstr(at, identity.data)); at++)
-        words_add(&lines, at);
-    json_t *record = NULL;
-    for (size_t i = lines.count; i-- > 0 && !record;)
-        record = json_loadb(lines.items[i], strcspn(lines.items[i], "\n"), 0, NULL);
+    json_t *record = last_record(key.cache_dir, key);
+    if (!record && key.released_dir && !text_equal(key.released_dir, key.cache_dir))
+        record = last_record(key.released_dir, key);
     read_stages(record, key.flags, history);
     arena_release(mark);
 }
 
 // The last whole record of each object, newest first.
 static Words live_lines(const char *path) {
-    Words lines = words_split(file_text(path), "\n"), live = {0};
+    Words lines = records_read(path), live = {0};
     json_t *seen = json_object();
     for (size_t i = lines.count; i-- > 0;) {
         const char *line = lines.items[i], *identity_end = strstr(line, ",\"flags\":");
-        if (!identity_end || !text_ends(line, "]}"))
+        if (!identity_end || !strstr(identity_end, "]}"))
             continue;
         const char *identity = text_copy(line, (size_t)(identity_end - line));
         if (!json_object_get(seen, identity))
@@ -92,9 +99,8 @@ void history_save(HistoryKey key, const History *history) {
                               (json_int_t)((stage->peak + MIB - 1) / MIB), stage->is_current));
     json_object_set_new(record, "flags", json_string(key.flags));
     json_object_set_new(record, "stages", stages);
-    // The newline goes first, to end a line that a kill cut short.
-    const char *path = shard_of(key);
-    file_append(path, bytes_view(text_format("\n%s", json_line(record).data)));
+    const char *path = shard_of(key.cache_dir, key.source);
+    records_append(path, record);
     if (file_size(path) > SHARD_LIMIT)
         compact(path);
 }
@@ -145,13 +151,13 @@ uint64_t history_peak(const History *history) {
     return peak;
 }
 
-json_t *history_peaks_by_source(const char *cache_dir) {
+static json_t *peaks_in(const char *cache_dir) {
     json_t *peaks = json_object();
     for (unsigned shard = 0; shard < SHARDS; shard++) {
         Words lines = live_lines(shard_path(cache_dir, shard));
         for (size_t i = 0; i < lines.count; i++) {
             ArenaMark mark = arena_mark();
-            json_t *record = json_loads(lines.items[i], 0, NULL);
+            json_t *record = record_parse(lines.items[i]);
             History history = {0};
             char source[PATH_MAX];
             read_stages(record, NULL, &history);
@@ -161,5 +167,12 @@ json_t *history_peaks_by_source(const char *cache_dir) {
             json_object_set_new(peaks, source, json_real(peak));
         }
     }
+    return peaks;
+}
+
+json_t *history_peaks_by_source(const char *cache_dir, const char *released_dir) {
+    json_t *peaks = peaks_in(cache_dir);
+    if (!text_equal(released_dir, cache_dir))
+        json_object_update_missing(peaks, peaks_in(released_dir));
     return peaks;
 }

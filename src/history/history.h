@@ -24,7 +24,8 @@ typedef struct {
 // Paths are relative to the source and build folders, so that a history serves other checkouts.
 typedef struct {
     const char *cache_dir, *source, *object;
-    const char *flags; // a digest
+    const char *flags;        // a digest
+    const char *released_dir; // read if `cache_dir` has no record; or NULL
 } HistoryKey;
 
 // A missing or damaged record gives an empty history.
@@ -41,4 +42,4 @@ double history_work(const History *history);
 uint64_t history_peak(const History *history);
 
 // An object that maps every source with a record to its largest peak, in bytes.
-json_t *history_peaks_by_source(const char *cache_dir);
+json_t *history_peaks_by_source(const char *cache_dir, const char *released_dir);

@@ -1,6 +1,7 @@
 #include "history/timeline.h"
 
 #include "base/file.h"
+#include "history/records.h"
 #include "host/process.h"
 
 #include <inttypes.h>
@@ -15,19 +16,19 @@ void timeline_append(const Project *project, json_t *record) {
                              text_format("%d-%" PRIu64, tool.pid, tool.start_time));
     json_object_update(line, record);
     const char *path = project_file(project, CURRENT);
-    file_append(path, bytes_view(text_format("\n%s", json_line(line).data)));
+    records_append(path, line);
     if (file_size(path) > TIMELINE_LIMIT)
         rename(path, project_file(project, PREVIOUS));
 }
 
 static Words read_lines(const Project *project) {
-    Words lines = words_split(file_text(project_file(project, PREVIOUS)), "\n");
-    words_add_all(&lines, words_split(file_text(project_file(project, CURRENT)), "\n").items);
+    Words lines = records_read(project_file(project, PREVIOUS));
+    words_add_all(&lines, records_read(project_file(project, CURRENT)).items);
     return lines;
 }
 
 json_t *timeline_parse(const char *line) {
-    json_t *record = json_loads(line, 0, NULL);
+    json_t *record = record_parse(line);
     return json_number_at(record, "version") == TIMELINE_FORMAT ? record : NULL;
 }
 

@@ -60,10 +60,13 @@ static uint64_t memory_room(const char *folder) {
     uint64_t room = UINT64_MAX;
     for (size_t i = 0; i < COUNT_OF(FILES); i++) {
         uint64_t limit = strtoull(read_in(folder, FILES[i].limit), NULL, 10);
+        const char *stat = limit ? read_in(folder, "memory.stat") : "";
+        // In v1, this is all that shows of a parent that is not mounted.
+        uint64_t inherited = labelled_number(stat, "hierarchical_memory_limit ");
+        limit = inherited ? MIN(limit, inherited) : limit;
         if (!limit || limit >= NO_MEMORY_LIMIT)
             continue;
         // The kernel keeps tmpfs pages on the anonymous lists, so they stay counted as used.
-        const char *stat = read_in(folder, "memory.stat");
         uint64_t cache = labelled_number(stat, FILES[i].active_cache) +
                          labelled_number(stat, FILES[i].inactive_cache);
         uint64_t used = strtoull(read_in(folder, FILES[i].usage), NULL, 10);

@@ -10,6 +10,7 @@
 #include "job/record.h"
 #include "launch/by_products.h"
 #include "launch/ccache.h"
+#include "launch/database_step.h"
 #include "launch/debug_limit.h"
 #include "launch/driver.h"
 #include "nvcc/call.h"
@@ -85,6 +86,7 @@ static _Noreturn void run_job(const LaunchRequest *request, Words command) {
     }
     JobContext context = {.project = project_open(request->build_dir)};
     context.settings = settings_load(&context.project, LOAD_QUIETLY);
+    database_step_if_due(&context.project);
     const char *nvcc = project_fact(&context.project, "nvcc");
     size_t compiler = find_compiler(&context.project, command);
     bool is_nvcc = text_equal(command.items[compiler], nvcc);

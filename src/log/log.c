@@ -1,6 +1,7 @@
 #include "log/log.h"
 
 #include "base/file.h"
+#include "host/lock.h"
 
 #include <errno.h>
 #include <unistd.h>
@@ -8,12 +9,12 @@
 // A pipe keeps a write whole only up to PIPE_BUF bytes, so writers also take turns.
 static void write_to_stream(int stream, Bytes lines, int process) {
     const char *path = text_format("/proc/%d/fd/%d", process ? process : getpid(), stream);
-    int turn = file_lock(path);
+    int turn = lock_take(path, LOCK_BRIEFLY);
     if (process)
         file_append(path, lines);
     else
         file_send(stream, lines);
-    file_unlock(turn);
+    lock_drop(turn);
 }
 
 void log_write(const Logger *logger, Bytes lines, int streams_of) {

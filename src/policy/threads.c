@@ -4,7 +4,7 @@
 
 static long share_of(long available, double percentage) {
     // 25 * 0.6 is a hair over 15 in binary, and must not round up to 16.
-    double share = (double)available * MIN(MAX(percentage, 0), 1) - 1e-9;
+    double share = (double)available * percentage - 1e-9;
     return (long)share + (share > (double)(long)share);
 }
 

@@ -1,6 +1,7 @@
 #include "sched/jobserver.h"
 
-#include "base/text.h"
+#include "base/file.h"
+#include "base/path.h"
 #include "host/events.h"
 
 #include <fcntl.h>
@@ -36,7 +37,7 @@ void jobserver_take(const char *job_folder, int *token) {
     int server = open_server();
     if (server < 0)
         return;
-    implicit_token = open(job_folder, O_RDONLY | O_CLOEXEC);
+    implicit_token = file_create(path_join(job_folder, ".token"), O_RDONLY);
     while (implicit_token >= 0 && flock(implicit_token, LOCK_EX | LOCK_NB) != 0 &&
            !events_interruption()) {
         unsigned char byte;

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/units.h"
+#include "host/lock.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -68,7 +69,7 @@ json_t *results_find(const Tuning *tuning, ResultKey key) {
 
 void results_save(const Tuning *tuning, ResultKey key, json_t *winners) {
     // Several tunings may share one file. The lock is in the build tree, to keep the source clean.
-    int lock = file_lock(path_join(path_parent(tuning->folder), "results.lock"));
+    int lock = lock_take(path_join(path_parent(tuning->folder), "results.lock"), LOCK_PATIENTLY);
     json_t *file = read_file(tuning->results), *results = json_object_get(file, "results");
     json_t *result =
         json_pack("{ss so ss ss sO}", "name", tuning->name, "device", json_text(key.device),
@@ -80,7 +81,7 @@ void results_save(const Tuning *tuning, ResultKey key, json_t *winners) {
     json_array_remove(results, index);
     json_array_insert_new(results, index, result);
     file_update(tuning->results, json_page(file));
-    file_unlock(lock);
+    lock_drop(lock);
 }
 
 json_t *winners_of(const Search *search) {

@@ -5,6 +5,7 @@
 #include "base/units.h"
 #include "host/child.h"
 #include "host/events.h"
+#include "host/lock.h"
 #include "log/log.h"
 #include "policy/budget.h"
 #include "probe/profile.h"
@@ -94,7 +95,7 @@ static void compile_batch(Trials trials, Search *search) {
 
 // One kernel at a time runs, of all this user's builds. One for the CPU also takes every slot.
 static bool run_alone(Trials trials, const Tuning *tuning, Words words, Outcome *outcome) {
-    int turn = ledger_open() ? file_lock(path_join(ledger_folder(), "timing")) : -1;
+    int turn = ledger_open() ? lock_take(path_join(ledger_folder(), "timing"), LOCK_PATIENTLY) : -1;
     int ticket = tuning->is_for_gpu ? NO_TICKET
                                     : budget_hold_slots(trials.project, trials.settings,
                                                         budget_threads(trials.settings));
@@ -102,7 +103,7 @@ static bool run_alone(Trials trials, const Tuning *tuning, Words words, Outcome 
     bool has_ended = child_finish_within(&child, trials.settings->probe_timeout);
     *outcome = child.outcome;
     ledger_release(ticket, 0);
-    file_unlock(turn);
+    lock_drop(turn);
     return has_ended;
 }
 

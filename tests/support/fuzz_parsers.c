@@ -46,7 +46,7 @@ static void parse_stored_files(Bytes input) {
     const char *folder = folder_make_temporary();
     History history = {0};
     Entry entry = {0};
-    HistoryKey key = {folder, "a", "b", "c"};
+    HistoryKey key = {folder, "a", "b", "c", NULL};
     Store store = store_at(folder, GIB);
     history_save(key, &history);
     store_put(store, (Hash){0}, &entry);

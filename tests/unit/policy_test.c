@@ -10,13 +10,12 @@ TEST(thread_policy) {
         double percentage;
         long available, expected;
     } CASES[] = {
-        {UNSET, 1, UNSET, 1, 8, 8},    {UNSET, 1, UNSET, 0.6, 25, 15},
-        {UNSET, 1, UNSET, 0.5, 5, 3},  {UNSET, 1, UNSET, 0.07, 100, 7},
-        {UNSET, 1, UNSET, 7, 8, 8},    {UNSET, 0, UNSET, -1, 8, 1},
-        {UNSET, 1, 6, 0.1, 8, 6},      {UNSET, 1, 60, 1, 8, 8},
-        {UNSET, 1, 0, 1, 8, 1},        {UNSET, 4, 2, 1, 8, 4},
-        {UNSET, 40, UNSET, 0.1, 8, 8}, {64, 1, 2, 0.1, 8, 64},
-        {0, 4, UNSET, 1, 8, 1},
+        {UNSET, 1, UNSET, 1, 8, 8},   {UNSET, 1, UNSET, 0.6, 25, 15},
+        {UNSET, 1, UNSET, 0.5, 5, 3}, {UNSET, 1, UNSET, 0.07, 100, 7},
+        {UNSET, 0, UNSET, 0, 8, 1},   {UNSET, 1, 6, 0.1, 8, 6},
+        {UNSET, 1, 60, 1, 8, 8},      {UNSET, 1, 0, 1, 8, 1},
+        {UNSET, 4, 2, 1, 8, 4},       {UNSET, 40, UNSET, 0.1, 8, 8},
+        {64, 1, 2, 0.1, 8, 64},       {0, 4, UNSET, 1, 8, 1},
     };
     for (size_t i = 0; i < COUNT_OF(CASES); i++) {
         Settings settings = {.threads = CASES[i].threads,

@@ -18,7 +18,10 @@ static char *only_file(const char *pattern) {
 
 static void save_peak(HistoryKey key, uint64_t peak) {
     History history = {0};
-    history_update(&history, (Estimate){STAGE_CICC, "80", 2.5, peak, true});
+    history_update(
+        &history,
+        (Estimate){
+            .kind = STAGE_CICC, .arch = "80", .seconds = 2.5, .peak = peak, .is_current = true});
     history_save(key, &history);
 }
 
@@ -29,7 +32,7 @@ static Estimate load_estimate(HistoryKey key, const char *arch) {
 }
 
 TEST(other_flags_or_architectures_give_only_a_lower_bound) {
-    HistoryKey key = {scratch_folder(), "é \"a\".cu", "a.o", "flags"};
+    HistoryKey key = {scratch_folder(), "é \"a\".cu", "a.o", "flags", NULL};
     save_peak(key, GIB);
     assert_true(load_estimate(key, "80").is_current);
     assert_false(load_estimate(key, "90").is_current);
@@ -41,7 +44,7 @@ TEST(other_flags_or_architectures_give_only_a_lower_bound) {
 }
 
 TEST(history_cut_at_any_length_gives_an_earlier_record) {
-    HistoryKey key = {scratch_folder(), "a.cu", "a.o", "flags"};
+    HistoryKey key = {scratch_folder(), "a.cu", "a.o", "flags", NULL};
     save_peak(key, GIB);
     char *path = only_file(path_join(key.cache_dir, "history/*"));
     size_t first_size = file_size(path);
@@ -56,7 +59,7 @@ TEST(history_cut_at_any_length_gives_an_earlier_record) {
 }
 
 TEST(history_is_bounded) {
-    HistoryKey key = {scratch_folder(), "a.cu", "a.o", "flags"};
+    HistoryKey key = {scratch_folder(), "a.cu", "a.o", "flags", NULL};
     for (int i = 0; i < 12000; i++) {
         key.object = text_format("%d.o", i);
         save_peak(key, GIB);
@@ -66,7 +69,7 @@ TEST(history_is_bounded) {
 }
 
 TEST(history_format_1_opens) {
-    HistoryKey key = {scratch_folder(), "a.cu", "a.o", "f"};
+    HistoryKey key = {scratch_folder(), "a.cu", "a.o", "f", NULL};
     write_text(key.cache_dir, "history/80.jsonl",
                "{\"version\":1,\"source\":\"a.cu\",\"object\":\"a.o\",\"flags\":\"f\","
                "\"stages\":[[\"cicc\",\"80\",2.5,1024,true]]}");
