@@ -18,7 +18,7 @@
 #include <termios.h>
 #include <unistd.h>
 
-enum { CANNOT_RUN = 127 };
+enum { CANNOT_RUN = 127, LARGE_OUTPUT_BYTES = 1 << 20 };
 static const double GRACE_SECONDS = 2;
 // A process that is stuck in a driver cannot be killed.
 static const double GIVE_UP_SECONDS = 10;
@@ -41,10 +41,6 @@ static int open_pipe(int *child_end) {
         fail_errno("open", "a pipe");
     *child_end = ends[1];
     return ends[0];
-}
-
-static bool is_streamed(OutputStyle style) {
-    return style == OUTPUT_TERMINAL || style == OUTPUT_PIPED;
 }
 
 static int open_buffer(void) {
@@ -80,18 +76,56 @@ static int spawn(Child *child, int child_err) {
     return error;
 }
 
-static void collect(int *descriptor, Bytes *output) {
-    if (*descriptor < 0)
+// A compiler can print hundreds of megabytes, so they are mapped, not copied.
+static void collect(int *buffer, Bytes *output) {
+    struct stat status;
+    if (*buffer < 0)
         return;
-    lseek(*descriptor, 0, SEEK_SET);
-    file_drain(*descriptor, SIZE_MAX, output);
-    close(*descriptor);
-    *descriptor = -1;
+    if (fstat(*buffer, &status) == 0 && status.st_size > LARGE_OUTPUT_BYTES &&
+        ftruncate(*buffer, status.st_size + 1) == 0) {
+        size_t size = (size_t)status.st_size;
+        char *text = mmap(NULL, size + 1, PROT_READ | PROT_WRITE, MAP_PRIVATE, *buffer, 0);
+        if (text == MAP_FAILED)
+            fail_errno("map", "a command's output");
+        *output = (Bytes){text, size, 0};
+    } else {
+        lseek(*buffer, 0, SEEK_SET);
+        file_drain(*buffer, SIZE_MAX, output);
+    }
+    close(*buffer);
+    *buffer = -1;
+}
+
+static void close_stream(Child *child) {
+    if (child->stream >= 0)
+        close(child->stream);
+    child->stream = -1;
+}
+
+// Takes a bounded share of what has arrived.
+static void read_stream(Child *child) {
+    char chunk[1 << 14];
+    for (size_t total = 0; child->stream >= 0 && total < LARGE_OUTPUT_BYTES;) {
+        ssize_t got = read(child->stream, chunk, sizeof chunk);
+        if (got < 0 && errno == EAGAIN)
+            return;
+        if (got <= 0) { // nobody has it open any more
+            close_stream(child);
+            return;
+        }
+        if (child->err < 0)
+            bytes_append(&child->outcome.err, chunk, (size_t)got);
+        else
+            file_send(child->err, (Bytes){chunk, (size_t)got, 0});
+        total += (size_t)got;
+    }
 }
 
 static void finish(Child *child, int status) {
     child->pid = 0;
     child->outcome.status = status;
+    read_stream(child); // which takes more than a pipe or a terminal can hold
+    close_stream(child);
     collect(&child->out, &child->outcome.out);
     collect(&child->err, &child->outcome.err);
 }
@@ -100,18 +134,18 @@ Child child_start(Command command) {
     events_start();
     // Orphans become our children, so that none is lost from sight.
     prctl(PR_SET_CHILD_SUBREAPER, command.may_start_daemon ? 0 : 1);
-    Child child = {.out = -1, .err = -1, .command = command};
-    int child_err = -1;
+    Child child = {.out = -1, .err = -1, .stream = -1, .command = command};
+    if (command.output != OUTPUT_INHERITED && command.output != OUTPUT_PIPED)
+        child.err = open_buffer();
+    int child_err = child.err;
     if (command.output == OUTPUT_TERMINAL)
-        child.err = open_terminal(&child_err);
+        child.stream = open_terminal(&child_err);
     else if (command.output == OUTPUT_PIPED)
-        child.err = open_pipe(&child_err);
-    else if (command.output != OUTPUT_INHERITED)
-        child.err = child_err = open_buffer();
+        child.stream = open_pipe(&child_err);
     if (command.output == OUTPUT_SEPARATE || command.output == OUTPUT_TERMINAL)
         child.out = open_buffer();
     int error = spawn(&child, child_err);
-    if (is_streamed(command.output))
+    if (child.stream >= 0)
         close(child_err);
     if (error) {
         finish(&child, W_EXITCODE(CANNOT_RUN, 0));
@@ -134,10 +168,8 @@ static bool reap(Child *child) {
 }
 
 static void pause_for(Child *child, double seconds) {
-    int stream = is_streamed(child->command.output) ? child->err : -1;
-    events_wait(seconds, stream);
-    if (stream >= 0 && (file_drain(stream, SIZE_MAX, &child->outcome.err) || errno == EIO))
-        collect(&child->err, &child->outcome.err); // nobody has it open any more
+    events_wait(seconds, child->stream);
+    read_stream(child);
 }
 
 // Returns how many are left. Some kernels list no children, but our own must never be missed.
@@ -146,9 +178,15 @@ static size_t signal_family(const Child *child, int signal_number) {
     return count || !child->pid ? count : kill(child->pid, signal_number) == 0;
 }
 
+void child_hold(const Child *child, bool is_held) {
+    signal_family(child, is_held ? SIGSTOP : SIGCONT);
+}
+
 void child_stop(Child *child, int signal_number) {
     double deadline = clock_now() + GRACE_SECONDS;
     while (signal_family(child, signal_number) && clock_now() < deadline + GIVE_UP_SECONDS) {
+        if (signal_number)
+            child_hold(child, false); // one that is stopped cannot act on it
         pause_for(child, 0.01);
         while (reap(child) && waitpid(-1, NULL, WNOHANG) > 0)
             continue;
@@ -193,8 +231,12 @@ OutputStyle output_style_of_this_process(void) {
 }
 
 void outcome_print(const Outcome *outcome) {
+    if (events_interruption() || (!outcome->out.size && !outcome->err.size))
+        return;
+    events_let_through(true);
     file_send(STDOUT_FILENO, outcome->out);
     file_send(STDERR_FILENO, outcome->err);
+    events_let_through(false);
 }
 
 void exec_untouched(Words words) {

@@ -29,8 +29,9 @@ typedef struct {
 } Outcome;
 
 typedef struct {
-    pid_t pid; // 0 once it has ended
-    int out, err;
+    pid_t pid;    // 0 once it has ended
+    int out, err; // where its output is kept
+    int stream;   // the pipe or terminal that it arrives by, or -1
     Command command;
     Outcome outcome;
 } Child;
@@ -39,6 +40,8 @@ typedef struct {
 Child child_start(Command command);
 // True once it has ended. Returns early on any event. An interruption is passed on to it.
 bool child_wait(Child *child, double seconds);
+// Stops it and all that it started, as Ctrl-Z does, or lets them continue.
+void child_hold(const Child *child, bool is_held);
 // Ends it and all that it started: by this signal, and by force if that takes too long.
 void child_stop(Child *child, int signal_number);
 // Waits for it to end. False if it took too long, and was stopped.

@@ -16,6 +16,7 @@ enum { WAKE_SIGNAL = SIGURG };
 static const int ENDING[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
 
 static int signals = -1, interruption;
+static bool was_woken;
 static sigset_t original_mask;
 
 void events_start(void) {
@@ -25,6 +26,7 @@ void events_start(void) {
     sigemptyset(&held);
     sigaddset(&held, SIGCHLD);
     sigaddset(&held, WAKE_SIGNAL);
+    sigaddset(&held, SIGCONT); // it continues the process all the same
     for (size_t i = 0; i < COUNT_OF(ENDING); i++) {
         struct sigaction action;
         // What nohup ignores stays ignored.
@@ -41,9 +43,24 @@ void events_wait(double seconds, int descriptor) {
     struct pollfd watched[] = {{signals, POLLIN, 0}, {descriptor, POLLIN, 0}};
     poll(watched, COUNT_OF(watched), seconds < 0 ? -1 : (int)(seconds * 1000 + 0.999));
     struct signalfd_siginfo received;
-    while (watched[0].revents && read(signals, &received, sizeof received) > 0)
-        if (received.ssi_signo != SIGCHLD && received.ssi_signo != WAKE_SIGNAL)
+    while (watched[0].revents && read(signals, &received, sizeof received) > 0) {
+        if (received.ssi_signo == WAKE_SIGNAL || received.ssi_signo == SIGCONT)
+            was_woken = true;
+        else if (received.ssi_signo != SIGCHLD)
             interruption = (int)received.ssi_signo;
+    }
+}
+
+bool events_take_wake(void) {
+    bool result = was_woken;
+    was_woken = false;
+    return result;
+}
+
+void events_let_through(bool is_open) {
+    static sigset_t held;
+    if (signals >= 0)
+        sigprocmask(SIG_SETMASK, is_open ? &original_mask : &held, is_open ? &held : NULL);
 }
 
 bool events_wake(pid_t pid) {

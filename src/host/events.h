@@ -12,6 +12,12 @@ void events_start(void);
 // input on `descriptor` (-1 for none).
 void events_wait(double seconds, int descriptor);
 
+// Whether a wait has been ended by a wake-up, or by SIGCONT, since this was last asked.
+bool events_take_wake(void);
+
+// While open, a signal ends this process at once. For a write that can block for good.
+void events_let_through(bool is_open);
+
 // False if there is no such process.
 bool events_wake(pid_t pid);
 

@@ -3,8 +3,10 @@
 #include "base/file.h"
 
 #include <dirent.h>
+#include <limits.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 typedef struct {
@@ -40,11 +42,30 @@ ProcessId process_identify(pid_t pid) {
     return read_status(pid).id;
 }
 
+bool process_same(ProcessId left, ProcessId right) {
+    return left.pid == right.pid && left.start_time == right.start_time;
+}
+
+const char *process_namespaces(void) {
+    struct stat pids = {0}, clocks = {0};
+    stat("/proc/self/ns/pid", &pids);
+    stat("/proc/self/ns/time", &clocks);
+    return text_format("%ju-%ju", (uintmax_t)pids.st_ino, (uintmax_t)clocks.st_ino);
+}
+
+const char *process_folder(pid_t pid) {
+    char folder[PATH_MAX];
+    ssize_t size = readlink(text_format("/proc/%d/cwd", pid), folder, sizeof folder);
+    return size > 0 ? text_copy(folder, (size_t)size) : "an unknown folder";
+}
+
 ProcessState process_state(ProcessId id) {
+    ArenaMark mark = arena_mark();
     Status status = id.pid ? read_status(id.pid) : (Status){0};
+    arena_release(mark);
     if (!status.state || strchr("ZX", status.state) || status.id.start_time != id.start_time)
         return PROCESS_GONE;
-    return status.state == 'T' ? PROCESS_STOPPED : PROCESS_ALIVE;
+    return strchr("Tt", status.state) ? PROCESS_STOPPED : PROCESS_ALIVE;
 }
 
 static void add_member(Family *family, pid_t pid) {
@@ -97,24 +118,68 @@ TreeMemory process_tree_memory(pid_t root) {
     return total;
 }
 
-size_t process_signal_descendants(int signal_number) {
-    Family family = family_of(getpid());
-    for (size_t i = 1; i < family.count; i++)
+// Each is stopped before its children are listed, so that it cannot start one unseen. Any other
+// signal could end it, and take its list away.
+static size_t signal_below(pid_t root, int signal_number) {
+    ArenaMark mark = arena_mark();
+    Family family = {0};
+    add_children(&family, root);
+    for (size_t i = 0; i < family.count; i++) {
+        if (signal_number == SIGSTOP)
+            kill(family.pids[i], signal_number);
+        add_children(&family, family.pids[i]);
+    }
+    for (size_t i = 0; i < family.count; i++)
         kill(family.pids[i], signal_number);
-    return family.count - 1;
+    arena_release(mark);
+    return family.count;
 }
 
-ProcessId process_build_tool(void) {
-    Status status = read_status(getppid());
-    ProcessId tool = status.id;
-    for (; status.state; status = read_status(status.parent)) {
-        if (TEXT_IS_ANY(status.name, "ninja", "ninja-build", "samu"))
-            return status.id;
-        if (TEXT_IS_ANY(status.name, "make", "gmake"))
-            tool = status.id;
-        else if (!TEXT_IS_ANY(status.name, "sh", "dash", "bash", "cmake", "ccache", "exe",
+size_t process_signal_descendants(int signal_number) {
+    return signal_below(getpid(), signal_number);
+}
+
+void process_signal_tree(ProcessId root, int signal_number) {
+    if (process_state(root) == PROCESS_GONE)
+        return;
+    signal_below(root.pid, signal_number);
+    kill(root.pid, signal_number);
+}
+
+Ancestors process_ancestors(void) {
+    Ancestors ancestors = {0};
+    size_t capacity = 0;
+    for (Status status = read_status(getppid()); status.state;
+         status = read_status(status.parent)) {
+        ancestors.items =
+            arena_grow(ancestors.items, &capacity, ancestors.count + 1, sizeof(Ancestor));
+        ancestors.items[ancestors.count++] = (Ancestor){status.id, status.name};
+    }
+    return ancestors;
+}
+
+static bool is_make(const char *name) {
+    return TEXT_IS_ANY(name, "make", "gmake");
+}
+
+bool process_is_build_tool(const char *name) {
+    return is_make(name) || TEXT_IS_ANY(name, "ninja", "ninja-build", "samu");
+}
+
+ProcessId process_build_tool_among(Ancestors ancestors) {
+    ProcessId tool = ancestors.count ? ancestors.items[0].id : (ProcessId){0};
+    for (const Ancestor *at = ancestors.items; at < ancestors.items + ancestors.count; at++) {
+        if (is_make(at->name))
+            tool = at->id;
+        else if (process_is_build_tool(at->name))
+            return at->id;
+        else if (!TEXT_IS_ANY(at->name, "sh", "dash", "bash", "cmake", "ctest", "ccache", "exe",
                               "forge-parallel"))
             break;
     }
     return tool;
+}
+
+ProcessId process_build_tool(void) {
+    return process_build_tool_among(process_ancestors());
 }

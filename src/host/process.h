@@ -18,10 +18,31 @@ typedef struct {
     pid_t largest;
 } TreeMemory;
 
+typedef struct {
+    ProcessId id;
+    const char *name;
+} Ancestor;
+
+// The parent comes first.
+typedef struct {
+    Ancestor *items;
+    size_t count;
+} Ancestors;
+
 ProcessId process_identify(pid_t pid);
+bool process_same(ProcessId left, ProcessId right);
+// Names the namespaces in which this process's ids and times have their meaning.
+const char *process_namespaces(void);
+const char *process_folder(pid_t pid);
 ProcessState process_state(ProcessId id);
 TreeMemory process_tree_memory(pid_t root);
 // Signals every descendant of this process, and returns how many there were.
 size_t process_signal_descendants(int signal_number);
+// Signals another process and its descendants.
+void process_signal_tree(ProcessId root, int signal_number);
+
+Ancestors process_ancestors(void);
+bool process_is_build_tool(const char *name);
 // The outermost Ninja or make of the build that started this process; else its parent.
 ProcessId process_build_tool(void);
+ProcessId process_build_tool_among(Ancestors ancestors);

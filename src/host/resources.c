@@ -7,6 +7,7 @@
 
 #include <sched.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 
 enum { MOST_CPUS = 8192 };
 
@@ -102,6 +103,31 @@ HostCpus host_cpus(void) {
 
 HostMemory host_free_memory(void) {
     return host_free_memory_under(host_root());
+}
+
+static uint64_t soft_limit(int resource) {
+    struct rlimit limit = {0};
+    getrlimit((unsigned)resource, &limit);
+    return limit.rlim_cur;
+}
+
+uint64_t host_open_file_limit(void) {
+    return soft_limit(RLIMIT_NOFILE);
+}
+
+uint64_t host_process_room(void) {
+    // The user's own threads are not listed anywhere, but cannot be more than the machine's.
+    const char *all = strchr(file_text("/proc/loadavg"), '/');
+    uint64_t room = soft_limit(RLIMIT_NPROC);
+    room -= MIN(room, all ? strtoull(all + 1, NULL, 10) : 0);
+    Words folders = cgroup_folders(host_root(), "pids");
+    for (size_t i = 0; i < folders.count; i++) {
+        uint64_t limit = strtoull(read_in(folders.items[i], "pids.max"), NULL, 10);
+        uint64_t used = strtoull(read_in(folders.items[i], "pids.current"), NULL, 10);
+        if (limit)
+            room = MIN(room, limit - MIN(limit, used));
+    }
+    return room;
 }
 
 uint64_t memory_budget_from_free(uint64_t free_bytes) {

@@ -22,5 +22,9 @@ HostMemory host_free_memory_under(const char *root);
 HostCpus host_cpus(void);
 HostMemory host_free_memory(void);
 
+uint64_t host_open_file_limit(void);
+// How many more processes and threads ulimit -u and the cgroups allow.
+uint64_t host_process_room(void);
+
 // The budget when no parallel.memory is set.
 uint64_t memory_budget_from_free(uint64_t free_bytes);

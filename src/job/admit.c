@@ -1,14 +1,25 @@
 #include "job/admit.h"
 
+#include "base/path.h"
 #include "base/units.h"
 #include "host/events.h"
+#include "host/lifeline.h"
+#include "host/lock.h"
 #include "job/failure.h"
+#include "policy/budget.h"
+#include "policy/window.h"
 #include "sched/jobserver.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
-static const double SAMPLE_SECONDS = 0.02;
+static const double SAMPLE_SECONDS = 0.02, IDLE_SAMPLE_SECONDS = 0.25;
+// A gap this long between two samples means that this process was stopped.
+static const double STOPPED_GAP_SECONDS = 1;
+
+const char CALLED_OFF_MESSAGE[] = "not made, since its build has stopped";
 
 // The stages after cicc are put off, so that the end of a build has short work to fill in with.
 static double unknown_urgency(StageKind kind) {
@@ -30,7 +41,8 @@ Request admit_request(const Job *job, StageKind kind, const char *arch) {
                    .duration = estimate.is_current ? estimate.seconds : 0},
         .driver = job->owner,
         .label = {.kind = kind, .work = estimate.seconds},
-        .wants_to_gather = is_known && job->driver_ticket == NO_DRIVER && getenv("FORGE_GATHER"),
+        .wants_to_gather =
+            is_known && job->driver_ticket == NO_DRIVER && window_announced().is_wide,
     };
     size_t length = strlen(job->source), room = sizeof request.label.file - 1;
     memcpy(request.label.file, job->source + length - MIN(length, room), MIN(length, room));
@@ -38,17 +50,48 @@ Request admit_request(const Job *job, StageKind kind, const char *arch) {
     return request;
 }
 
-static RunResult supervise(int ticket, Child *child, Run *run) {
-    TreeMemory memory = {.largest = child->pid};
-    while (child->pid && ledger_report(ticket, child->pid, memory)) {
-        if (child_wait(child, SAMPLE_SECONDS))
-            break;
-        memory = process_tree_memory(child->pid);
-        run_note_size(run, memory.resident);
+// Follows the child until it ends or has to be ended, and returns the last ruling.
+static Ruling watch(int ticket, Child *child, Run *run) {
+    StageSample sample = {.child = child->pid, .memory.largest = child->pid, .is_urgent = true};
+    for (double last = clock_now(); child->pid; sample.is_urgent = false) {
+        Ruling ruling = ledger_report(ticket, sample);
+        if (ruling == RULING_GIVE_WAY || ruling == RULING_ABANDON)
+            return ruling;
+        bool was_stopped = sample.is_stopped;
+        sample.is_stopped = ruling == RULING_HOLD;
+        if (sample.is_stopped || was_stopped)
+            child_hold(child, sample.is_stopped); // each time, as fg continues the whole group
+        if (sample.is_stopped != was_stopped)
+            continue;
+        child_wait(child, sample.is_stopped ? IDLE_SAMPLE_SECONDS : SAMPLE_SECONDS);
+        double gap = clock_now() - last;
+        last += gap;
+        run->paused_seconds += sample.is_stopped || gap > STOPPED_GAP_SECONDS ? gap : 0;
+        if (child->pid) {
+            sample.memory = process_tree_memory(child->pid);
+            run_note_size(run, sample.memory.resident);
+        }
     }
-    if (child->pid) {
+    // While this process was stopped, another may have ended the child in its name.
+    if (!child->outcome.status || events_interruption())
+        return RULING_GO;
+    sample.is_urgent = true;
+    Ruling ruling = ledger_report(ticket, sample);
+    return ruling == RULING_GIVE_WAY && !was_killed(child->outcome.status) &&
+                   !reports_kill(child->outcome.err)
+               ? RULING_GO
+               : ruling;
+}
+
+static RunResult supervise(Job *job, int ticket, Child *child, Run *run) {
+    Ruling ruling = watch(ticket, child, run);
+    if (ruling == RULING_GIVE_WAY || ruling == RULING_ABANDON) {
         child_stop(child, SIGTERM);
-        return RUN_EVICTED;
+        if (ruling == RULING_GIVE_WAY)
+            return RUN_EVICTED;
+        job->is_called_off = true;
+        child->outcome.status = W_EXITCODE(EXIT_CALLED_OFF, 0);
+        return RUN_CANCELLED;
     }
     if (!child->outcome.status)
         return RUN_DONE;
@@ -63,21 +106,36 @@ static RunResult supervise(int ticket, Child *child, Run *run) {
 
 // After its launcher is gone, a job must not go on to write an object that nobody waits for.
 static bool job_is_over(const Job *job) {
-    return events_interruption() || job->failure ||
+    return events_interruption() || job->failure || job->is_called_off ||
            (*job->folder && process_state(job->owner) == PROCESS_GONE);
+}
+
+int admit_acquire(Job *job, const Request *request, Grant *grant) {
+    int ticket = ledger_acquire(request, grant);
+    // An error of its own is worth more than that news.
+    if (grant->is_called_off && !job->failure)
+        job->is_called_off = true;
+    return ticket;
+}
+
+void admit_release(int ticket, bool has_failed, uint64_t peak) {
+    if (has_failed && window_announced().stops_at_failure)
+        ledger_release_after_failure(ticket);
+    else
+        ledger_release(ticket, peak);
 }
 
 static Outcome attempt(Job *job, const Work *work, Request *request, Run *run) {
     Outcome outcome = {.status = W_EXITCODE(1, 0)};
-    Grant grant;
+    Grant grant = {0};
     if (*job->folder)
         jobserver_take(job->folder, &run->token);
-    int ticket = ledger_acquire(request, &grant);
+    int ticket = job_is_over(job) ? NO_TICKET : admit_acquire(job, request, &grant);
     request->ticket.reserved = grant.reserved;
-    if (!job_is_over(job)) {
+    if (grant.was_granted && !job_is_over(job)) {
         run->started = clock_now();
         Child child = child_start(work->command);
-        RunResult result = supervise(ticket, &child, run);
+        RunResult result = supervise(job, ticket, &child, run);
         outcome = child.outcome;
         run->ended = clock_now();
         run->peak = MAX(run->peak, outcome.peak);
@@ -87,7 +145,8 @@ static Outcome attempt(Job *job, const Work *work, Request *request, Run *run) {
         run->is_opaque = work->command.may_start_daemon && work->kind != STAGE_LINK;
         run->result = result;
     }
-    ledger_release(ticket, run->result == RUN_DONE && !run->is_opaque ? run->peak : 0);
+    admit_release(ticket, run->result == RUN_FAILED && work->kind != STAGE_KEY,
+                  run->result == RUN_DONE && !run->is_opaque ? run->peak : 0);
     jobserver_give_back(&run->token);
     return outcome;
 }
@@ -132,6 +191,43 @@ Finished admit_and_run(const JobContext *context, Work work) {
             note("%s needs %s, more than the whole budget of %s, so it ran alone",
                  describe(job, run), format_size(MAX(run->peak, stated)),
                  format_size(run->memory_budget));
-        return (Finished){outcome, run->ended - run->started};
+        return (Finished){outcome, run->ended - run->started - run->paused_seconds};
     }
+}
+
+Outcome admit_run_driver(Job *job, Command command) {
+    Child child = child_start(command);
+    while (!child_wait(&child, IDLE_SAMPLE_SECONDS)) {
+        if (ledger_report(job->driver_ticket, (StageSample){0}) == RULING_ABANDON) {
+            job->is_called_off = true;
+            child_stop(&child, SIGTERM);
+        }
+    }
+    if (child.outcome.status)
+        child_stop(&child, SIGTERM);
+    return child.outcome;
+}
+
+void admit_exit_if_called_off(const Job *job, const Outcome *outcome, const char *object) {
+    if (!job->is_called_off || !outcome->status || events_interruption())
+        return;
+    // Unless this job was writing it, the object is not ours: the next build may have made it.
+    for (const Run *run = job->runs; run < job_runs_end(job); run++)
+        if (run->started > 0 && (run->kind == STAGE_HOST || run->kind == STAGE_COMPILE))
+            unlink(object);
+    fail(EXIT_CALLED_OFF, "%s: %s", job->object, CALLED_OFF_MESSAGE);
+}
+
+void admit_run_without_ledger(const char *build_dir, Words command) {
+    note("warning: cannot use the private folder %s (%s), so this runs outside the budget",
+         ledger_folder(), strerror(errno));
+    // The ledger was usable when the window was chosen, and hundreds may be starting now.
+    if (!window_announced().is_wide)
+        exec_untouched(command);
+    lock_take(path_join(build_dir, "forge/turn.lock"), LOCK_PATIENTLY);
+    if (lifeline_state(lifeline_of_this_process()) == PROCESS_GONE)
+        fail(EXIT_CALLED_OFF, "%s", CALLED_OFF_MESSAGE);
+    budget_mark_held();
+    Command whole = {.words = command, .output = OUTPUT_INHERITED, .may_start_daemon = true};
+    events_exit_like(child_run(whole).status);
 }

@@ -5,7 +5,10 @@
 #include "host/child.h"
 #include "job/job.h"
 
-enum { MOST_ATTEMPTS = 3 };
+enum { MOST_ATTEMPTS = 3, EXIT_CALLED_OFF = 75 };
+
+// What a launcher says as it exits with that status.
+extern const char CALLED_OFF_MESSAGE[];
 
 typedef struct {
     StageKind kind;
@@ -24,3 +27,13 @@ Finished admit_and_run(const JobContext *context, Work work);
 
 // The request for a ticket, from the job's history and rules.
 Request admit_request(const Job *job, StageKind kind, const char *arch);
+// As ledger_acquire and ledger_release, with the job's and the build's failure taken into account.
+int admit_acquire(Job *job, const Request *request, Grant *grant);
+void admit_release(int ticket, bool has_failed, uint64_t peak);
+// Runs nvcc on the job's driver ticket, and ends it if the build dies.
+Outcome admit_run_driver(Job *job, Command command);
+
+// For the launcher: a job that its build no longer wants leaves no record and no half-made object.
+void admit_exit_if_called_off(const Job *job, const Outcome *outcome, const char *object);
+// After ledger_open has failed.
+_Noreturn void admit_run_without_ledger(const char *build_dir, Words command);

@@ -25,8 +25,11 @@ pid_t beside_start(void) {
 
 bool beside_wait(pid_t copy) {
     int status = -1;
-    while (copy > 0 && waitpid(copy, &status, WNOHANG) == 0)
+    while (copy > 0 && waitpid(copy, &status, WNOHANG) == 0) {
+        if (events_interruption())
+            kill(copy, events_interruption());
         events_wait(-1, -1);
+    }
     return status == 0;
 }
 

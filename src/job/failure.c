@@ -4,34 +4,75 @@
 #include "base/path.h"
 #include "base/units.h"
 
+#include <ctype.h>
+#include <locale.h>
+#include <signal.h>
 #include <sys/statvfs.h>
 #include <sys/wait.h>
 
 static const uint64_t NEARLY_FULL_DISK = 4 * MIB;
+// A kill is the last thing that a driver has to report.
+static const size_t REPORT_BYTES = 64 << 10;
 
 bool was_killed(int wait_status) {
     return WIFSIGNALED(wait_status) ? WTERMSIG(wait_status) == SIGKILL
                                     : WEXITSTATUS(wait_status) == 128 + SIGKILL;
 }
 
-// A quoted source line is indented, so it cannot be mistaken for a report.
+static const char *without_colours(const char *line) {
+    Bytes plain = {0};
+    for (const char *at = line; *at; at++) {
+        if (*at == '\033' && strpbrk(at, "mK"))
+            at = strpbrk(at, "mK");
+        else
+            bytes_append(&plain, at, 1);
+    }
+    return bytes_text(plain);
+}
+
+// The signal's name, as a program that follows the user's locale prints it.
+static const char *local_name_of_kill(void) {
+    locale_t local = newlocale(LC_MESSAGES_MASK | LC_CTYPE_MASK, "", (locale_t)0);
+    locale_t previous = uselocale(local);
+    const char *name = text_format("%s", strsignal(SIGKILL));
+    uselocale(previous);
+    if (local)
+        freelocale(local);
+    return name;
+}
+
+static bool joins_a_name(char next) {
+    return next && (isalnum((unsigned char)next) || strchr("._/-'`\"(", next));
+}
+
+// Not as a part of a file's or a symbol's name, nor in quotes.
+static bool has_word(const char *text, const char *word) {
+    for (const char *at = text + 1; (at = strstr(at, word)); at++) {
+        const char *after = at + strlen(word);
+        if (!joins_a_name(at[-1]) && !joins_a_name(*after) && !text_starts(after, "’"))
+            return true;
+    }
+    return false;
+}
+
+// A driver speaks under its own name, as in "g++-12: ". Any other message starts with a file's.
+static const char *after_program_name(const char *line) {
+    const char *end = line + strcspn(line, ": ");
+    const char *extension = memrchr(line, '.', (size_t)(end - line));
+    bool is_file = extension && isalpha((unsigned char)extension[1]);
+    return end > line && *end && !is_file && strchr(end, ':') ? end : NULL;
+}
+
+// GCC translates the whole sentence, but the signal's name in it is the C library's.
 bool reports_kill(Bytes output) {
-    static const char *const REPORTS[] = {": fatal error: Killed signal terminated program",
-                                          ": error: unable to execute command: Killed",
-                                          ": fatal error: ld terminated with signal 9",
-                                          "died due to signal 9"};
-    Words lines = words_split(bytes_text(output), "\n");
-    for (size_t i = 0; i < lines.count; i++) {
-        Bytes plain = {0};
-        for (const char *at = lines.items[i]; *at; at++) {
-            if (*at == '\033' && strpbrk(at, "mK"))
-                at = strpbrk(at, "mK"); // a colour code
-            else
-                bytes_append(&plain, at, 1);
-        }
-        for (size_t j = 0; j < COUNT_OF(REPORTS); j++)
-            if (*bytes_text(plain) != ' ' && bytes_contain(plain, REPORTS[j]))
-                return true;
+    size_t skipped = output.size - MIN(output.size, REPORT_BYTES);
+    Words lines = words_split(bytes_text(output) + skipped, "\n");
+    const char *local_name = local_name_of_kill();
+    for (size_t i = skipped > 0; i < lines.count; i++) {
+        const char *line = without_colours(lines.items[i]), *rest = after_program_name(line);
+        if (rest && (has_word(rest, "Killed") || has_word(rest, local_name) ||
+                     strstr(rest, "died due to signal 9")))
+            return true;
     }
     return false;
 }

@@ -28,7 +28,7 @@ typedef struct {
     bool lacked_memory;
     bool is_opaque; // the work was done by a server, out of sight
     int token;      // from make's jobserver
-    double queued, started, ended, cpu_seconds;
+    double queued, started, ended, cpu_seconds, paused_seconds;
     uint64_t peak, memory_budget;
     // Mebibytes, for the report: the most seen in each step. Steps double to cover the run.
     uint32_t sizes[SIZE_STEPS];
@@ -53,7 +53,8 @@ typedef struct {
     bool on_terminal, keeps_intermediates, has_full_debug_info, adds_random_seed;
     char flags[33];
     double started;
-    atomic_int failure; // the wait status of the first stage that failed, else 0
+    atomic_int failure;        // the wait status of the first stage that failed, else 0
+    atomic_bool is_called_off; // its build has failed or died
     atomic_int run_count, reuse_count;
     char folder[PATH_MAX]; // temporary; "" unless this is an nvcc call
     char build_dir[PATH_MAX], source[PATH_MAX], object[PATH_MAX];

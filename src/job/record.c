@@ -29,8 +29,8 @@ static void teach_history(const JobContext *context, bool succeeded) {
         estimate.is_current = run->result == RUN_DONE && !run->is_opaque;
         // A run that was cut short, or out of sight, shows only a lower bound.
         estimate.peak = MAX(run->peak, estimate.is_current ? 0 : estimate.peak);
-        estimate.seconds =
-            MAX(run->ended - run->started, estimate.is_current ? 0 : estimate.seconds);
+        estimate.seconds = MAX(run->ended - run->started - run->paused_seconds,
+                               estimate.is_current ? 0 : estimate.seconds);
         history_update(&history, estimate);
     }
     history_save(job_history_key(context), &history);

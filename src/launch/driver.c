@@ -95,16 +95,12 @@ static bool clear_up_runs(Job *job, int first) {
 static Outcome run_with_retries(Job *job, Command command) {
     for (int attempts = 1;; attempts++) {
         int first_run = job->run_count;
-        Child child = child_start(command);
-        while (!child_wait(&child, -1))
-            continue;
-        Outcome outcome = child.outcome;
-        if (outcome.status)
-            child_stop(&child, SIGTERM);
+        Outcome outcome = admit_run_driver(job, command);
         bool lost_a_stage = clear_up_runs(job, first_run);
         bool killed = was_killed(outcome.status) || outcome.status == W_EXITCODE(SIGKILL, 0) ||
                       (outcome.status && lost_a_stage);
-        if (!killed || job->failure || events_interruption() || attempts == MOST_ATTEMPTS)
+        if (!killed || job->failure || job->is_called_off || events_interruption() ||
+            attempts == MOST_ATTEMPTS)
             return outcome;
         note("nvcc was killed while compiling %s; trying again", job->source);
     }
@@ -113,8 +109,10 @@ static Outcome run_with_retries(Job *job, Command command) {
 // Makes a failure read as it would without --threads: one message, and the stage's own status.
 static void restore_failure(const Job *job, Outcome *outcome) {
     Bytes messages;
-    if (file_read(path_join(job->folder, FAILURE_OUTPUT), &messages))
+    if (file_read(path_join(job->folder, FAILURE_OUTPUT), &messages) && outcome->err.size)
         bytes_append(&outcome->err, messages.data, messages.size);
+    else if (messages.size)
+        outcome->err = messages; // which may be too large to copy lightly
     int failure = job->failure;
     if (outcome->status == W_EXITCODE(THREADED_FAILURE, 0) && failure && WIFEXITED(failure))
         outcome->status = failure;
@@ -148,7 +146,7 @@ bool driver_run(JobContext *context, const char *nvcc, const NvccOptions *option
     Request request = driver_request(context->job);
     Grant grant;
     Toolkit toolkit;
-    context->job->driver_ticket = ledger_acquire(&request, &grant);
+    context->job->driver_ticket = admit_acquire(context->job, &request, &grant);
     const char *name = grant.was_granted ? prepare(context, nvcc, options, &toolkit) : NULL;
     Job *job = context->job;
     if (name) {
@@ -161,7 +159,7 @@ bool driver_run(JobContext *context, const char *nvcc, const NvccOptions *option
         explain_full_disk(outcome);
         context->kernels = kernels_largest(file_text(path_join(job->folder, KERNEL_SIZES)));
     }
-    ledger_release(job->driver_ticket, 0);
+    admit_release(job->driver_ticket, name && outcome->status && !job->is_called_off, 0);
     job->driver_ticket = NO_DRIVER;
     if (name)
         folder_remove(job->folder);

@@ -14,13 +14,10 @@
 #include "launch/debug_limit.h"
 #include "launch/driver.h"
 #include "nvcc/call.h"
+#include "policy/budget.h"
 
-#include <errno.h>
 #include <stdlib.h>
 #include <unistd.h>
-
-// Set for whatever runs on a slot already, such as a build that a linker starts.
-static const char HELD_VARIABLE[] = "FORGE_SLOT_HELD";
 
 // A launcher written for the shell may start with NAME=value.
 static Words read_command(char **command) {
@@ -79,11 +76,8 @@ static void fit_threads(Work *work, size_t nvcc, const NvccOptions *options, lon
 
 static _Noreturn void run_job(const LaunchRequest *request, Words command) {
     bool behind_ccache = request->outer_launcher != 0;
-    if (!ledger_open()) {
-        note("warning: cannot use the private folder %s (%s), so this runs outside the budget",
-             ledger_folder(), strerror(errno));
-        exec_untouched(command);
-    }
+    if (!ledger_open())
+        admit_run_without_ledger(request->build_dir, command);
     JobContext context = {.project = project_open(request->build_dir)};
     context.settings = settings_load(&context.project, LOAD_QUIETLY);
     database_step_if_due(&context.project);
@@ -98,7 +92,7 @@ static _Noreturn void run_job(const LaunchRequest *request, Words command) {
     if (request->source && !behind_ccache)
         ccache_run_if_in_front(request, command, compiler);
 
-    setenv(HELD_VARIABLE, "1", 1);
+    budget_mark_held();
     events_start();
     NvccOptions options =
         is_nvcc ? nvcc_call_options(command.items + compiler + 1) : (NvccOptions){0};
@@ -120,6 +114,7 @@ static _Noreturn void run_job(const LaunchRequest *request, Words command) {
         if (work.kind == STAGE_COMPILE)
             keep_by_products(&context, &work, !outcome.status);
     }
+    admit_exit_if_called_off(context.job, &outcome, request->object);
     outcome_print(&outcome);
     if (!events_interruption()) {
         job_record(&context, outcome.status, !only_preprocesses);
@@ -134,7 +129,7 @@ static _Noreturn void run_job(const LaunchRequest *request, Words command) {
 
 static _Noreturn void launch(LaunchRequest request, char **command) {
     Words words = read_command(command);
-    if (getenv(HELD_VARIABLE))
+    if (budget_is_held_above())
         exec_untouched(words);
     run_job(&request, words);
 }

@@ -3,7 +3,12 @@
 #include "host/events.h"
 #include "host/resources.h"
 #include "policy/threads.h"
+#include "policy/window.h"
 #include "sched/ledger.h"
+
+#include <stdlib.h>
+
+static const char HELD_VARIABLE[] = "FORGE_SLOT_HELD";
 
 long budget_threads(const Settings *settings) {
     // An outright number needs no reading of the cgroups, and a launcher is in a hurry.
@@ -14,8 +19,20 @@ uint64_t budget_memory(const Settings *settings) {
     return settings->memory ? settings->memory : memory_budget_from_free(host_free_memory().bytes);
 }
 
+bool budget_is_held_above(void) {
+    // The variable also passes through a server, and the ledger knows of one that was cleared.
+    return getenv(HELD_VARIABLE) || (ledger_open() && ledger_is_held_above());
+}
+
+void budget_mark_held(void) {
+    setenv(HELD_VARIABLE, "1", 1);
+    // Its tokens were meant for waiting launchers, not for a linker's threads or a nested make.
+    if (window_announced().has_jobserver)
+        unsetenv("MAKEFLAGS");
+}
+
 int budget_hold_slots(const Project *project, const Settings *settings, long slots) {
-    if (!ledger_open())
+    if (!ledger_open() || budget_is_held_above())
         return NO_TICKET;
     events_start();
     Request request = {

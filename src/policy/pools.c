@@ -1,20 +1,16 @@
 #include "policy/pools.h"
 
 #include "base/units.h"
+#include "policy/window.h"
 
 static long jobs_that_fit(uint64_t memory, HeavyLoad heavy, long most) {
     return heavy.memory ? MAX(1, MIN(most, (long)(memory / heavy.memory))) : MAX(1, most);
 }
 
-long launcher_window(long threads) {
-    // Ninja holds a descriptor for each job, and 1,024 is the usual limit.
-    return MAX(512, 3 * threads);
-}
-
 Pools pools_for_dynamic_mode(long threads, uint64_t memory, HeavyLoad heavy) {
     // One more than fits, so that the next is preprocessed by the time there is room.
     long heavy_jobs = jobs_that_fit(memory, heavy, threads) + 1;
-    return (Pools){.compile = launcher_window(threads), .heavy = heavy_jobs, .link = threads};
+    return (Pools){.compile = window_widest(threads), .heavy = heavy_jobs, .link = threads};
 }
 
 Pools pools_for_static_mode(long threads, uint64_t memory, HeavyLoad heavy) {

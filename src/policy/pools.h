@@ -16,9 +16,6 @@ typedef struct {
     bool beside_light_jobs;
 } HeavyLoad;
 
-// How many launchers may wait at once, so that the scheduler sees enough work to choose from.
-long launcher_window(long threads);
-
 // The launcher enforces the budget. The heavy pool only keeps files that would wait for memory
 // from filling Ninja's -j.
 Pools pools_for_dynamic_mode(long threads, uint64_t memory, HeavyLoad heavy);

@@ -12,6 +12,7 @@ static const double TERMINAL_INTERVAL = 0.2, PLAIN_INTERVAL = 10;
 
 typedef struct {
     int running, files, waiting_files;
+    bool lacks_memory;
     uint64_t memory, memory_budget;
     double known_work, longest_chain;
     int unknown_files;
@@ -24,13 +25,15 @@ void progress_erase(Progress *progress) {
     progress->lines_drawn = 0;
 }
 
+bool progress_is_status(const char *line) {
+    return *line == '[' && line[1 + strspn(line + 1, "0123456789")] == '/';
+}
+
 void progress_take_line(Progress *progress, const char *line) {
-    char *rest = "";
-    long finished = *line == '[' ? strtol(line + 1, &rest, 10) : 0;
-    bool is_status = *rest == '/';
+    bool is_status = progress_is_status(line);
     if (is_status) {
-        progress->finished = finished;
-        progress->total = strtol(rest + 1, NULL, 10);
+        progress->finished = strtol(line + 1, NULL, 10);
+        progress->total = strtol(strchr(line, '/') + 1, NULL, 10);
     }
     if (is_status && progress->on_terminal)
         return;
@@ -49,6 +52,7 @@ static void add_ticket(Snapshot *snapshot, const TicketView *view, double now) {
     }
     if (!ticket->is_driver && view->label.work > 0)
         snapshot->longest_chain = MAX(snapshot->longest_chain, ticket->urgency - elapsed);
+    snapshot->lacks_memory |= ticket->state == TICKET_WAITING && ticket->lacked_memory;
     if (ticket->is_driver || ticket->state == TICKET_WAITING)
         return;
     snapshot->running++;
@@ -85,9 +89,11 @@ static void draw(Progress *progress, const Snapshot *snapshot) {
     const char *counts =
         progress->total ? text_format("[%ld/%ld] ", progress->finished, progress->total) : "";
     const char *headline = text_format(
-        "%s%d of %ld slots busy, %d files waiting, memory %s of %s%s", counts, snapshot->running,
-        progress->threads, snapshot->waiting_files, format_size(snapshot->memory),
-        format_size(snapshot->memory_budget), time_left(progress, snapshot));
+        "%s%d of %ld slots busy, %d files waiting%s, memory %s of %s%s", counts, snapshot->running,
+        progress->threads, snapshot->waiting_files,
+        snapshot->lacks_memory && snapshot->running < progress->threads ? " for memory" : "",
+        format_size(snapshot->memory), format_size(snapshot->memory_budget),
+        time_left(progress, snapshot));
     if (!progress->on_terminal) {
         printf("forge-parallel: %s\n", headline);
         return;

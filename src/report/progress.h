@@ -12,6 +12,8 @@ typedef struct {
     int lines_drawn;
 } Progress;
 
+// Whether it is a line such as "[3/20] Building ...".
+bool progress_is_status(const char *line);
 // Passes on one line of the build tool's output, less what the display replaces.
 void progress_take_line(Progress *progress, const char *line);
 void progress_update(Progress *progress);

@@ -1,5 +1,6 @@
-// The board that all of a user's builds share: a mapped file, with no daemon. Whoever changes it
-// runs the scheduler, and wakes the owners of the tickets that it moved.
+// The board that all of a user's builds share: a file, with no daemon. Whoever changes it runs the
+// scheduler, and wakes the owners of the tickets that it moved. Each process also remembers its
+// own tickets, and enters them again if the file is lost or damaged.
 #pragma once
 
 #include "base/hash.h"
@@ -29,16 +30,32 @@ typedef struct {
 typedef struct {
     BuildBudget budget;
     Ticket ticket;    // `reserved` is a lower bound unless it `is_measured`
-    ProcessId driver; // the owner of `ticket.driver`
+    ProcessId driver; // whose driver ticket it belongs to, unless `ticket.driver` is NO_DRIVER
     TicketLabel label;
     bool wants_to_gather;
 } Request;
 
 typedef struct {
-    bool was_granted; // false if a signal came first
+    bool was_granted;   // false if a signal came first, or if it was called off
+    bool is_called_off; // its build has failed or died
     bool lacked_memory;
     uint64_t reserved, memory_budget;
 } Grant;
+
+// What the owner of a ticket sees of its work. All zero for a driver.
+typedef struct {
+    pid_t child;
+    TreeMemory memory;
+    bool is_stopped; // by the owner, after RULING_HOLD
+    bool is_urgent;  // the ruling must be a fresh one
+} StageSample;
+
+typedef enum {
+    RULING_GO,
+    RULING_HOLD,     // stop the work until further notice
+    RULING_GIVE_WAY, // end it, and queue again
+    RULING_ABANDON   // end it: its build has died
+} Ruling;
 
 typedef struct {
     Ticket ticket;
@@ -50,11 +67,19 @@ bool ledger_open(void);
 Hash ledger_tree(const char *build_dir);
 
 // Queues a request and sleeps until it may run. Returns its ticket, to be released in any case.
+// The number means something only to this process.
 int ledger_acquire(const Request *request, Grant *grant);
-// Records the stage's process and size. False if the stage has to stop and queue again.
-bool ledger_report(int ticket, pid_t child, TreeMemory memory);
+// To be called several times a second while the work runs. Cheap when there is no news.
+Ruling ledger_report(int ticket, StageSample sample);
 // `peak` is that of a stage that ran to its end, else 0.
 void ledger_release(int ticket, uint64_t peak);
+// The same, but its build starts nothing for a moment, in which it can be called off.
+void ledger_release_after_failure(int ticket);
+
+// Refuses all that waits, or will ask, under this process as its supervisor.
+void ledger_call_off(void);
+// Whether a process that started this one holds a ticket, and so waits for this one on a slot.
+bool ledger_is_held_above(void);
 
 // The live tickets of one build tree, in the arena.
 TicketView *ledger_view(Hash tree, size_t *count, uint64_t *memory_budget);

@@ -1,10 +1,28 @@
-// The private file that holds the ledger, and its lock, which a dead holder drops.
+// The private file that holds the ledger. Its contents are input: each user reads them under the
+// lock into memory of its own, and believes them only if they are whole and from this boot.
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 
+enum { LEDGER_PARTS = 2 };
+
+typedef struct {
+    void *data;
+    size_t size, capacity;
+} LedgerPart;
+
+typedef enum {
+    LEDGER_INTACT,
+    LEDGER_EMPTY,
+    LEDGER_DAMAGED,    // the parts hold nothing of use
+    LEDGER_INTERRUPTED // and the lock was not taken
+} LedgerContents;
+
 const char *ledger_folder(void);
-// NULL, with errno, if the folder is unusable or not private. A new file is all zeros.
-void *ledger_file_map(size_t size);
-void ledger_file_lock(void);
-void ledger_file_unlock(void);
+// False, with errno, if the folder is unusable or not private. `capacity` is that of all the parts.
+bool ledger_file_open(size_t capacity);
+// Takes the lock, from a holder that has stopped if need be, and fills in the parts.
+LedgerContents ledger_file_begin(LedgerPart parts[LEDGER_PARTS]);
+// Writes the parts and drops the lock. False if the lock was taken away, and nothing has changed.
+bool ledger_file_commit(const LedgerPart parts[LEDGER_PARTS]);

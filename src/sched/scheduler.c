@@ -1,5 +1,6 @@
 #include "sched/scheduler.h"
 
+#include "base/arena.h"
 #include "base/units.h"
 
 #include <float.h>
@@ -46,29 +47,40 @@ uint64_t scheduler_reserve_after_eviction(uint64_t peak) {
     return peak + peak / 2;
 }
 
+static bool is_begun_stage(const Ticket *ticket) {
+    return !ticket->is_driver && ticket->state >= TICKET_RUNNING;
+}
+
+// Whether a stage that has begun holds a slot, and may grow.
+static bool is_advancing(const Ticket *ticket) {
+    return ticket->state == TICKET_RUNNING ||
+           (ticket->state == TICKET_EVICTED && !ticket->is_paused);
+}
+
 uint64_t scheduler_charge(const Ticket *ticket) {
+    if (!is_advancing(ticket))
+        return ticket->resident;
     if (ticket->is_measured && ticket->resident <= ticket->reserved)
         return ticket->reserved;
     uint64_t allowance = ticket->is_steady ? 0 : MIN(ticket->resident / 4, MOST_GROWTH_ALLOWANCE);
     return MAX(ticket->reserved, ticket->resident + allowance);
 }
 
-static bool is_running_stage(const Ticket *ticket) {
-    return !ticket->is_driver && ticket->state >= TICKET_RUNNING;
-}
-
 static void count_ticket(const Pass *pass, int index, Tally *tally) {
     const Ticket *ticket = &pass->board->tickets[index];
     const Limits *limits = &pass->board->builds[ticket->build];
-    tally->threads = MAX(tally->threads, limits->threads);
+    if (!ticket->is_paused)
+        tally->threads = MAX(tally->threads, limits->threads);
     tally->memory = MAX(tally->memory, (int64_t)usable_part(limits->memory));
     int64_t overhead = TICKET_OVERHEAD;
-    if (is_running_stage(ticket)) {
-        tally->stages++;
+    if (is_begun_stage(ticket)) {
+        // The memory of an evicted stage is about to come back, which is worth waiting for.
+        tally->stages +=
+            is_advancing(ticket) || (ticket->state == TICKET_EVICTED && ticket->resident);
         tally->has_outgrown |= ticket->resident > ticket->reserved;
-        tally->slots += ticket->is_paused ? 0 : ticket->slots;
+        tally->slots += is_advancing(ticket) ? ticket->slots : 0;
         tally->charged += (int64_t)scheduler_charge(ticket);
-        tally->resident += ticket->state == TICKET_RUNNING ? (int64_t)ticket->resident : 0;
+        tally->resident += ticket->state == TICKET_EVICTED ? 0 : (int64_t)ticket->resident;
     } else if (ticket->state == TICKET_RUNNING) {
         overhead += DRIVER_OVERHEAD;
         if (!pass->running_stages[index] && pass->waiting_stages[index])
@@ -92,7 +104,7 @@ static void count_all(Pass *pass) {
          ticket++) {
         if (ticket->state == TICKET_FREE || ticket->driver == NO_DRIVER)
             continue;
-        (is_running_stage(ticket) ? pass->running_stages : pass->waiting_stages)[ticket->driver]++;
+        (is_begun_stage(ticket) ? pass->running_stages : pass->waiting_stages)[ticket->driver]++;
     }
     for (int i = 0; i < board->ticket_count; i++) {
         if (board->tickets[i].state == TICKET_FREE)
@@ -106,19 +118,26 @@ static bool in_scope(const Ticket *ticket, int scope) {
     return scope == ALL || ticket->build == scope;
 }
 
-// The youngest stage, as it loses least. The last one is spared, so the build always advances.
+static bool may_be_evicted(const Ticket *ticket, int scope) {
+    return is_begun_stage(ticket) && ticket->state != TICKET_EVICTED && in_scope(ticket, scope) &&
+           ticket->is_restartable;
+}
+
+// A stage of a stopped build, which could keep its memory for days; else the youngest, as it loses
+// least. The last one is spared, so the build always advances.
 static int choose_victim(const Board *board, int scope) {
-    int youngest = NONE, running = 0;
+    int victim = NONE, others = 0;
     for (int i = 0; i < board->ticket_count; i++) {
-        const Ticket *ticket = &board->tickets[i];
-        if (ticket->is_driver || ticket->state != TICKET_RUNNING || !in_scope(ticket, scope))
-            continue;
-        running++;
-        if (ticket->is_restartable && !ticket->is_paused &&
-            (youngest == NONE || ticket->started >= board->tickets[youngest].started))
-            youngest = i;
+        const Ticket *ticket = &board->tickets[i], *worst = &board->tickets[MAX(victim, 0)];
+        others +=
+            is_begun_stage(ticket) && ticket->state != TICKET_EVICTED && in_scope(ticket, scope);
+        if (may_be_evicted(ticket, scope) &&
+            (victim == NONE ||
+             (ticket->is_paused != worst->is_paused ? ticket->is_paused
+                                                    : ticket->started >= worst->started)))
+            victim = i;
     }
-    return running > 1 ? youngest : NONE;
+    return others > 1 ? victim : NONE;
 }
 
 static int next_eviction(const Pass *pass) {
@@ -137,7 +156,7 @@ static int64_t memory_needed(const Pass *pass, const Ticket *ticket) {
     const Tally *own = &pass->tallies[ticket->build];
     if (ticket->is_driver && own->parked_drivers < own->threads)
         return DRIVER_OVERHEAD;
-    return (int64_t)ticket->reserved;
+    return (int64_t)(ticket->reserved - MIN(ticket->reserved, ticket->resident));
 }
 
 // Whatever needs more than the budget runs alone.
@@ -189,11 +208,20 @@ static bool goes_before(const Pass *pass, const Ticket *ticket, const Ticket *ot
          other_slots = pass->tallies[other->build].slots;
     if (slots != other_slots)
         return slots < other_slots; // builds share the machine evenly
+    if (ticket->state != other->state)
+        return ticket->state == TICKET_SUSPENDED;
     if (ticket->is_driver != other->is_driver && has_enough_open(&pass->tallies[ticket->build]))
         return other->is_driver;
     double own_weight = weight(pass, ticket), other_weight = weight(pass, other);
     return own_weight != other_weight ? own_weight > other_weight
                                       : ticket->arrival < other->arrival;
+}
+
+static bool is_ready(const Pass *pass, const Ticket *ticket) {
+    double held_until =
+        MAX(pass->board->builds[ticket->build].gathering_until, pass->board->settling_until);
+    return !ticket->is_paused && (ticket->state == TICKET_SUSPENDED ||
+                                  (ticket->state == TICKET_WAITING && pass->now >= held_until));
 }
 
 static int best_candidate(const Pass *pass) {
@@ -202,8 +230,7 @@ static int best_candidate(const Pass *pass) {
     for (int i = 0; i < board->ticket_count; i++) {
         Ticket *ticket = &board->tickets[i];
         const Tally *own = &pass->tallies[ticket->build];
-        if (ticket->state != TICKET_WAITING || own->slots >= own->threads ||
-            pass->now < board->builds[ticket->build].gathering_until)
+        if (!is_ready(pass, ticket) || own->slots >= own->threads)
             continue;
         if (pass->reservation.ticket != NONE &&
             (memory_obstacle(pass, ticket) != NONE || !respects_reservation(pass, ticket))) {
@@ -233,7 +260,7 @@ static Reservation reserve(const Pass *pass, int index, int scope) {
     for (int i = 0; i < pass->board->ticket_count; i++) {
         const Ticket *ticket = &pass->board->tickets[i];
         double end = ticket->duration > 0 ? ticket->started + ticket->duration : DBL_MAX;
-        if (is_running_stage(ticket) && in_scope(ticket, scope))
+        if (is_begun_stage(ticket) && is_advancing(ticket) && in_scope(ticket, scope))
             releases[count++] = (Release){end, ticket->started, (int64_t)scheduler_charge(ticket)};
     }
     qsort(releases, count, sizeof *releases, by_end);
@@ -267,21 +294,40 @@ static int next_admission(Pass *pass) {
     return fits ? best : NONE;
 }
 
+// A stage that is let in only because nothing else runs first clears out those of stopped builds.
+static int paused_stage_in_the_way(const Pass *pass, const Ticket *ticket) {
+    const int scopes[] = {ticket->build, ALL};
+    for (size_t i = 0; i < COUNT_OF(scopes) && !ticket->is_driver; i++) {
+        const Tally *tally = &pass->tallies[scopes[i]];
+        if (tally->stages || tally->charged + memory_needed(pass, ticket) <= tally->memory)
+            continue;
+        for (int other = 0; other < pass->board->ticket_count; other++)
+            if (pass->board->tickets[other].is_paused && pass->board->tickets[other].resident &&
+                may_be_evicted(&pass->board->tickets[other], scopes[i]))
+                return other;
+    }
+    return NONE;
+}
+
 void scheduler_run(Board *board, double now, SchedulerListener *listener, void *context) {
     static Pass pass;
     pass.board = board;
     pass.now = now;
     for (;;) {
         count_all(&pass);
-        int index = next_eviction(&pass);
-        if (index != NONE) {
-            board->tickets[index].state = TICKET_EVICTED;
-        } else if ((index = next_admission(&pass)) != NONE) {
-            board->tickets[index].state = TICKET_RUNNING;
-            board->tickets[index].started = now;
+        int victim = next_eviction(&pass), next = victim == NONE ? next_admission(&pass) : NONE;
+        if (next != NONE)
+            victim = paused_stage_in_the_way(&pass, &board->tickets[next]);
+        if (victim != NONE) {
+            board->tickets[victim].state = TICKET_EVICTED;
+            listener(victim, context);
+        } else if (next != NONE) {
+            Ticket *ticket = &board->tickets[next];
+            ticket->started = ticket->state == TICKET_WAITING ? now : ticket->started;
+            ticket->state = TICKET_RUNNING;
+            listener(next, context);
         } else {
             return;
         }
-        listener(index, context);
     }
 }

@@ -11,8 +11,13 @@
 
 enum { MOST_BUILDS = 64, MOST_TICKETS = 8192, NO_DRIVER = -1 };
 
-// An evicted stage still holds its slot and memory, until its owner has stopped it.
-typedef enum { TICKET_FREE, TICKET_WAITING, TICKET_RUNNING, TICKET_EVICTED } TicketState;
+typedef enum {
+    TICKET_FREE,
+    TICKET_WAITING,
+    TICKET_RUNNING,
+    TICKET_SUSPENDED, // stopped halfway: it keeps its memory, and needs a slot to go on
+    TICKET_EVICTED    // it holds its slot and memory until its owner has ended it
+} TicketState;
 
 typedef struct {
     TicketState state;
@@ -22,7 +27,7 @@ typedef struct {
     bool is_measured;    // `reserved` is known, not guessed
     bool is_steady;      // it has stopped growing
     bool is_restartable; // it may be evicted
-    bool is_paused;      // stopped by job control: it holds memory, but no slot
+    bool is_paused;      // its owner or its build is stopped, so it is given nothing
     bool lacked_memory;  // set when it was passed over for memory alone
     uint64_t arrival;    // of its file, to break ties
     uint64_t reserved;   // bytes; for a driver, what its largest stage will need
@@ -41,7 +46,8 @@ typedef struct {
 // Each build stays within its own limits, and all of them together within the largest.
 typedef struct {
     Limits builds[MOST_BUILDS];
-    int ticket_count; // tickets from here on are free
+    double settling_until; // only work that has begun is let in before this time
+    int ticket_count;      // tickets from here on are free
     Ticket tickets[MOST_TICKETS];
 } Board;
 
