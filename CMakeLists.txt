@@ -42,6 +42,7 @@ require_library(zstd zstd.h zstd libzstd-dev)
 
 string(REGEX REPLACE "([][*?])" "[\\1]" top_pattern "${PROJECT_SOURCE_DIR}")
 file(GLOB core_sources CONFIGURE_DEPENDS "${top_pattern}/src/*/*.c" "${top_pattern}/plugin/*/*.c")
+list(FILTER core_sources EXCLUDE REGEX "/src/preload/[^/]*$")
 add_library(forge-core STATIC ${core_sources})
 target_include_directories(forge-core PUBLIC src plugin include)
 target_compile_definitions(forge-core PUBLIC _GNU_SOURCE FORGE_VERSION="${PROJECT_VERSION}")
@@ -49,11 +50,25 @@ target_compile_options(forge-core PUBLIC -Wall -Wextra -Wconversion)
 target_link_libraries(forge-core PUBLIC Found::jansson Found::xxHash Found::zstd Threads::Threads
                                         ${CMAKE_DL_LIBS} m)
 
+# It is loaded into compilers, whatever C library they were built for.
+add_library(forge-watch MODULE src/preload/watch.c)
+target_include_directories(forge-watch PRIVATE src)
+target_compile_definitions(forge-watch PRIVATE _GNU_SOURCE)
+target_compile_options(
+  forge-watch PRIVATE -Wall -Wextra -Wconversion -fvisibility=hidden -U_FORTIFY_SOURCE
+                      -fno-stack-protector -fno-sanitize=all -fno-lto)
+target_link_options(forge-watch PRIVATE -nostdlib -fno-sanitize=all
+                    LINKER:--no-as-needed,-l:libdl.so.2,-s)
+add_dependencies(forge-core forge-watch)
+
 # See src/base/embed.h. The assembler finds these files, so the compiler cannot list them.
 file(GLOB embedded CONFIGURE_DEPENDS "${top_pattern}/plugin/probe/*"
      "${top_pattern}/src/report/*.html")
-target_compile_options(forge-core
-                       PRIVATE "SHELL:-Xassembler -I -Xassembler \"${PROJECT_SOURCE_DIR}\"")
+target_compile_options(
+  forge-core PRIVATE "SHELL:-Xassembler -I -Xassembler \"${PROJECT_SOURCE_DIR}\""
+                     "SHELL:-Xassembler -I -Xassembler \"${PROJECT_BINARY_DIR}\"")
+set_property(SOURCE src/trace/trace.c PROPERTY OBJECT_DEPENDS
+                                               "${PROJECT_BINARY_DIR}/libforge-watch.so")
 set_property(SOURCE src/probe/gpu.c src/probe/baked.c src/report/exports.c PROPERTY OBJECT_DEPENDS
                                                                                     ${embedded})
 # A debug build must measure the same peaks.

@@ -8,9 +8,6 @@ target_link_libraries(test-support PUBLIC forge-core Found::cmocka)
 add_executable(fake-stage support/fake_stage.c)
 target_link_libraries(fake-stage PRIVATE forge-core)
 
-add_executable(inert-lines support/inert_lines.c)
-target_link_libraries(inert-lines PRIVATE forge-core)
-
 add_library(fake-driver MODULE support/fake_driver.c)
 set_target_properties(fake-driver PROPERTIES OUTPUT_NAME cuda SUFFIX .so.1 LIBRARY_OUTPUT_DIRECTORY
                                                                            fake-driver)

@@ -28,6 +28,17 @@ function(_forge_parallel_pool_source target source pool)
   endif()
 endfunction()
 
+function(_forge_parallel_launch_languages target helper)
+  foreach(language C CXX CUDA Fortran HIP ISPC OBJC OBJCXX)
+    get_property(own TARGET ${target} PROPERTY ${language}_COMPILER_LAUNCHER)
+    set_property(TARGET ${target} PROPERTY ${language}_COMPILER_LAUNCHER "${helper}" launch
+                                           "${CMAKE_BINARY_DIR}" - - ${own})
+    get_property(own TARGET ${target} PROPERTY ${language}_LINKER_LAUNCHER)
+    set_property(TARGET ${target} PROPERTY ${language}_LINKER_LAUNCHER "${helper}" launch-link
+                                           "${CMAKE_BINARY_DIR}" - ${own})
+  endforeach()
+endfunction()
+
 # CMake writes its database after the configure, so converting it is a step of the build.
 function(_forge_parallel_keep_database_fresh)
   # CMake can refuse custom commands in such a folder. See src/launch/database_step.h.

@@ -48,7 +48,8 @@ static void add_f16_flags(Words *options, const Project *project, const Settings
 
 // The flag for each configuration, or "" if there is none in any.
 static const char *debug_option(long request, long limit) {
-    const char *debugging = debug_info_flag(debug_info_level(DEBUG_LINE_TABLES, request, limit));
+    DebugInfo floor = limit == UNSET ? DEBUG_NONE : DEBUG_LINE_TABLES;
+    const char *debugging = debug_info_flag(debug_info_level(floor, request, limit));
     const char *otherwise = debug_info_flag(debug_info_level(DEBUG_NONE, request, limit));
     return *debugging ? text_format("$<%s:$<IF:$<CONFIG:Debug,RelWithDebInfo>,%s,%s>>", FOR_NVCC,
                                     debugging, otherwise)
@@ -68,8 +69,7 @@ static void add_debug_flags(Bytes *script, const Project *project, const Setting
                             const Target *target) {
     long request = requested_by(target), limit = settings->debug_info;
     const char *option = debug_option(request, limit);
-    Bytes cuda_sources = {0};
-    bool adds_flags = request > DEBUG_NONE || project_fact(project, "has_debug_configuration");
+    bool adds_flags = request > DEBUG_NONE;
     for (const Source *source = target->sources; source < target->sources + target->source_count;
          source++) {
         const Rule *rule = rule_for(&settings->rules, source->name);
@@ -82,19 +82,20 @@ static void add_debug_flags(Bytes *script, const Project *project, const Setting
                 quote_for_cmake(source->path), target->name, quote_for_cmake(own));
             adds_flags = true;
         }
-        if (text_ends(source->path, ".cu"))
-            bytes_format(&cuda_sources, " %s", quote_for_cmake(source->path));
     }
     if (!adds_flags && limit == UNSET)
         return;
-    // After a rule's flag, which may meet the target's; before the target's, which alone is fine.
     const char *level = json_string_value(
         value_to_json(setting_find(SETTING_TABLE, "compilation.debug_info"), settings));
-    bytes_format(script, "_forge_parallel_limit_debug(%s %s%s)\n", target->name,
-                 level ? level : "full", bytes_text(cuda_sources));
-    if (*option)
-        bytes_format(script, "set_property(TARGET %s APPEND PROPERTY COMPILE_OPTIONS %s)\n",
-                     target->name, quote_for_cmake(option));
+    bytes_format(script, "_forge_parallel_limit_debug(%s %s)\n", target->name,
+                 level ? level : "full");
+    bool needs_mark = level && !strstr(project_fact(project, "generator"), "Ninja");
+    const char *options[] = {
+        option, needs_mark ? text_format("$<%s:%s%s>", FOR_NVCC, DEBUG_LIMIT_MARK, level) : ""};
+    for (size_t i = 0; i < COUNT_OF(options); i++)
+        if (*options[i])
+            bytes_format(script, "set_property(TARGET %s APPEND PROPERTY COMPILE_OPTIONS %s)\n",
+                         target->name, quote_for_cmake(options[i]));
 }
 
 Bytes apply_code_settings(const Project *project, const Settings *settings, Targets targets) {

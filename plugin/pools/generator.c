@@ -1,6 +1,10 @@
 #include "pools/generator.h"
 
+#include "base/path.h"
 #include "base/quote.h"
+
+#include <glob.h>
+#include <stdlib.h>
 
 // Targets that get the same value are set in one command: {property: {value: [target...]}}.
 static void assign(json_t *assignments, const char *property, const char *value,
@@ -24,12 +28,42 @@ static void write_assignments(Bytes *script, json_t *assignments) {
     }
 }
 
-// Ours goes in front of the project's own launcher, but after any "cd somewhere &&" in it.
+// Ours goes in front of the project's own launcher, but after any "cd somewhere &&" in it. CTest's
+// only records what a command prints, and goes first so that it does not hide the compiler.
 static const char *with_launcher(const char *own, const char *ours) {
+    if (strstr(own, " --launch ") && (text_ends(own, " --") || text_ends(own, " -- ")))
+        return text_format("%s %s", own, ours);
     const char *command = own;
     for (const char *at = own; (at = strstr(at, "&& ")); at++)
         command = at + strlen("&& ");
     return text_format("%.*s%s%s%s", (int)(command - own), own, ours, *command ? " " : "", command);
+}
+
+// Where cmake-instrumentation(7) says that a query can be.
+static bool is_instrumented(const Project *project) {
+    const char *own = getenv("CMAKE_CONFIG_DIR"), *all = getenv("XDG_CONFIG_HOME"),
+               *home = getenv("HOME");
+    const char *folders[] = {path_join(project->build_dir, ".cmake"),
+                             own   ? own
+                             : all ? path_join(all, "cmake")
+                                   : path_join(home ? home : "", ".config/cmake")};
+    bool has_query = getenv("CTEST_USE_INSTRUMENTATION") != NULL;
+    for (size_t i = 0; i < COUNT_OF(folders); i++) {
+        glob_t found = {0};
+        const char *pattern = text_format("%s/instrumentation*/v1/query/{,generated/}*.json",
+                                          quote_for_glob(folders[i]));
+        has_query |= glob(pattern, GLOB_BRACE, NULL, &found) == 0;
+        globfree(&found);
+    }
+    return has_query && project_fact(project, "can_be_instrumented");
+}
+
+// Instrumentation replaces the project's rule launchers once the configure is over, and a target's
+// own would hide it. So ours goes where a compiler cache would, and finds its files in the command.
+static void add_language_launchers(Bytes *script, const Project *project, const Plan *plan) {
+    for (size_t i = 0; i < plan->targets.count; i++)
+        bytes_format(script, "_forge_parallel_launch_languages(%s %s)\n",
+                     plan->targets.items[i].name, quote_for_cmake(project_fact(project, "helper")));
 }
 
 // RULE_LAUNCH_COMPILE is the outermost launcher, and one property covers every language.
@@ -98,7 +132,9 @@ Bytes generate_cmake(const Project *project, const Settings *settings, const Pla
     }
     for (size_t i = 0; i < plan->targets.count; i++)
         plan_target(&script, assignments, settings, plan, &plan->targets.items[i]);
-    if (is_dynamic)
+    if (is_dynamic && is_instrumented(project))
+        add_language_launchers(&script, project, plan);
+    else if (is_dynamic)
         assign_launchers(assignments, project, plan);
     write_assignments(&script, assignments);
     return script;

@@ -12,7 +12,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static const char TEMPORARY_PREFIX[] = "forge-parallel-tmp.";
+const char TEMPORARY_PREFIX[] = "forge-parallel-tmp.";
 
 static bool close_after(int descriptor, bool succeeded) {
     int cause = errno;

@@ -33,6 +33,7 @@ uint64_t file_size(const char *path);
 
 bool folder_make(const char *path);
 void folder_remove(const char *path);
+extern const char TEMPORARY_PREFIX[]; // of the name, before six random characters
 // A new private folder under TMPDIR whose path a shell reads as one plain word; or NULL.
 char *folder_make_temporary(void);
 // Removes those whose makers have died.

@@ -44,3 +44,13 @@ bool hash_equal(Hash left, Hash right) {
 char *hash_hex(Hash hash) {
     return text_format("%016" PRIx64 "%016" PRIx64, hash.high, hash.low);
 }
+
+Bytes hash_as_bytes(const Hash *hash) {
+    return (Bytes){(char *)hash, sizeof *hash, 0};
+}
+
+bool hash_from_bytes(Bytes bytes, Hash *hash) {
+    if (bytes.size == sizeof *hash)
+        memcpy(hash, bytes.data, sizeof *hash);
+    return bytes.size == sizeof *hash;
+}

@@ -17,3 +17,6 @@ void hash_nest(Hash *hash, const char *label, Hash inner);
 void hash_file_identity(Hash *hash, const char *label, const char *path);
 bool hash_equal(Hash left, Hash right);
 char *hash_hex(Hash hash);
+// A view of the hash, for storing; and back. False if the bytes are not one.
+Bytes hash_as_bytes(const Hash *hash);
+bool hash_from_bytes(Bytes bytes, Hash *hash);

@@ -26,3 +26,10 @@ char *quote_for_markup(const char *text) {
         bytes_format(&markup, strchr("<>&'\"", *at) ? "&#%d;" : "%c", *at < ' ' ? ' ' : *at);
     return markup.data;
 }
+
+char *quote_for_glob(const char *path) {
+    Bytes pattern = bytes_view("");
+    for (; *path; path++)
+        bytes_format(&pattern, "%s%c", strchr("\\*?[{", *path) ? "\\" : "", *path);
+    return pattern.data;
+}

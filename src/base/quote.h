@@ -7,3 +7,5 @@ char *quote_for_cmake(const char *text);
 char *quote_for_c(const char *text);
 // The contents of an HTML or SVG element.
 char *quote_for_markup(const char *text);
+// A path, as the start of a pattern for glob.
+char *quote_for_glob(const char *path);

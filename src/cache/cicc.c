@@ -2,24 +2,15 @@
 
 #include "base/file.h"
 #include "base/units.h"
-#include "cache/ir_key.h"
+#include "cache/proof.h"
+#include "cache/ptx_result.h"
 #include "cache/self_check.h"
-#include "cxx/text_key.h"
 #include "job/beside.h"
 
 #include <unistd.h>
 
-// Three kinds of entry. A result is under the text key. The IR key leads to a text key.
-// A trail, one for each object and architecture, describes the last compile.
-enum { RESULT_PTX, RESULT_STUB, RESULT_MESSAGES, RESULT_EXACT_INPUT };
-enum {
-    TRAIL_TOOL,
-    TRAIL_FLAGS,
-    TRAIL_TEXT_KEY,
-    TRAIL_MODULE_ID,
-    TRAIL_UNKEYED_TEXT,
-    TRAIL_IS_KEYED
-};
+// A trail, one for each object and architecture, describes the last text that was compiled.
+enum { TRAIL_TOOL, TRAIL_FLAGS, TRAIL_TEXT_KEY, TRAIL_MODULE_ID, TRAIL_TEXT, TRAIL_IS_KEYED };
 
 // A key pass is taken to cost this many runs of cudafe++, until it has been measured.
 static const double KEY_PASS_PER_CUDAFE = 1.3, LEAST_KEY_PASS_SECONDS = 0.3;
@@ -27,22 +18,10 @@ static const double KEY_PASS_PER_CUDAFE = 1.3, LEAST_KEY_PASS_SECONDS = 0.3;
 typedef struct {
     const Lookup *lookup;
     DeviceInput input;
-    Hash text_key, exact_input, trail_key;
+    Hash flags, text_key, exact_input;
     DeviceOutput key_pass;
     pid_t early_compile; // or -1
 } Attempt;
-
-static Bytes hash_as_bytes(const Hash *hash) {
-    return (Bytes){(char *)hash, sizeof *hash, 0};
-}
-
-static bool get_result(const Lookup *lookup, Bytes text_key, Entry *result) {
-    Hash key;
-    if (text_key.size != sizeof key)
-        return false;
-    memcpy(&key, text_key.data, sizeof key);
-    return store_get(lookup->store, key, result);
-}
 
 static bool read_input(const Lookup *lookup, DeviceInput *input) {
     const ToolCall *call = &lookup->call;
@@ -52,73 +31,98 @@ static bool read_input(const Lookup *lookup, DeviceInput *input) {
             file_read(tool_call_path(call, FILE_MODULE_ID), &input->module_id));
 }
 
-static void compute_keys(Attempt *attempt) {
+static Outline compute_keys(Attempt *attempt) {
     const Lookup *lookup = attempt->lookup;
-    const Job *job = lookup->context->job;
-    ArenaMark mark = arena_mark();
-    TextKeyOptions options = {.keeps_lines = lookup->call.has_line_info};
-    file_read(job->silent_host_input, &options.witness);
+    Outline outline = outline_of(attempt->input.text, false);
+    attempt->flags = lookup->call.flags;
+    hash_nest(&attempt->flags, "source", lookup->call.source);
     attempt->text_key = lookup_key(lookup, "device text");
-    hash_nest(&attempt->text_key, "text", text_key(attempt->input.text, options));
+    hash_nest(&attempt->text_key, "text", outline.key);
     hash_bytes(&attempt->text_key, "module id", attempt->input.module_id);
-    hash_bytes(&attempt->exact_input, job->on_terminal ? "in colour" : "plain",
+    hash_bytes(&attempt->exact_input, lookup->context->job->on_terminal ? "in colour" : "plain",
                attempt->input.text);
-    hash_text(&attempt->trail_key, "trail of", job->source);
-    hash_text(&attempt->trail_key, "object", job->object);
-    hash_text(&attempt->trail_key, "architecture", lookup->work.arch);
-    arena_release(mark);
-}
-
-static bool deliver(const Lookup *lookup, Bytes ptx, Bytes stub, Bytes module_id) {
-    const ToolCall *call = &lookup->call;
-    return file_write(tool_call_path(call, FILE_OUTPUT), ptx) &&
-           file_write(tool_call_path(call, FILE_STUB), stub_with_names(call, stub)) &&
-           (!call->writes_module_id || file_write(tool_call_path(call, FILE_MODULE_ID), module_id));
+    return outline;
 }
 
 static bool is_exact(const Attempt *attempt, const Entry *result) {
     return bytes_equal(result->parts[RESULT_EXACT_INPUT], hash_as_bytes(&attempt->exact_input));
 }
 
-static bool put_result(const Attempt *attempt, Entry result) {
+static bool find_result(const Attempt *attempt, Hash text_key, Entry *result) {
+    return ptx_result_find(attempt->lookup, text_key, attempt->input.text, &(Hash){0}, result);
+}
+
+static bool put_result(const Attempt *attempt, Hash *key, Entry result) {
     result.parts[RESULT_EXACT_INPUT] = hash_as_bytes(&attempt->exact_input);
-    return store_put(attempt->lookup->store, attempt->text_key, &result);
+    return ptx_result_put(attempt->lookup, attempt->text_key, attempt->input.text, key, &result);
+}
+
+// A key pass gives the front end's messages, with today's lines, but not the optimiser's. So the
+// IR key leads to a result only if the optimiser had nothing to say.
+static void link_ir_key(const Lookup *lookup, const DeviceOutput *key_pass, Bytes messages,
+                        Hash result_key) {
+    if (key_pass->succeeded && bytes_equal(key_pass->finished.outcome.err, messages))
+        store_put(lookup->store, ir_key(lookup, key_pass),
+                  &(Entry){.parts[0] = hash_as_bytes(&result_key)});
+}
+
+static void leave_trail(const Attempt *attempt, Hash result_key, const Entry *result) {
+    const Lookup *lookup = attempt->lookup;
+    link_ir_key(lookup, &attempt->key_pass, result->parts[RESULT_MESSAGES], result_key);
+    Entry trail = {{hash_as_bytes(&lookup->tool), hash_as_bytes(&attempt->flags),
+                    hash_as_bytes(&attempt->text_key), attempt->input.module_id,
+                    attempt->input.text, bytes_view(attempt->key_pass.succeeded ? "yes" : "")},
+                   result->seconds};
+    store_put(lookup->store, lookup_trail_key(lookup), &trail);
+}
+
+static void remember(const Attempt *attempt, const Entry *result) {
+    Hash key;
+    if (put_result(attempt, &key, *result))
+        leave_trail(attempt, key, result);
 }
 
 // Stored messages name lines, so they are replayed only for the very same input.
 static bool reuse_by_text(const Attempt *attempt, Outcome *outcome) {
-    const Lookup *lookup = attempt->lookup;
     Entry result;
-    if (lookup->call.writes_module_id || !store_get(lookup->store, attempt->text_key, &result))
-        return false;
-    if ((result.parts[RESULT_MESSAGES].size && !is_exact(attempt, &result)) ||
-        !self_check_passes(lookup) ||
-        !deliver(lookup, result.parts[RESULT_PTX], result.parts[RESULT_STUB], (Bytes){0}))
+    if (!find_result(attempt, attempt->text_key, &result) ||
+        (result.parts[RESULT_MESSAGES].size && !is_exact(attempt, &result)) ||
+        !ptx_result_deliver(attempt->lookup, &result))
         return false;
     *outcome = (Outcome){.err = result.parts[RESULT_MESSAGES]};
-    lookup_count_hit(lookup, is_exact(attempt, &result) ? "same input" : "same tokens",
+    lookup_count_hit(attempt->lookup, is_exact(attempt, &result) ? "same input" : "same tokens",
                      result.seconds);
+    return true;
+}
+
+static bool reuse_by_proof(const Attempt *attempt, Outline outline, const Entry *trail) {
+    Entry result;
+    Hash old_text_key;
+    if (!bytes_equal(trail->parts[TRAIL_MODULE_ID], attempt->input.module_id) ||
+        !hash_from_bytes(trail->parts[TRAIL_TEXT_KEY], &old_text_key) ||
+        !find_result(attempt, old_text_key, &result) || result.parts[RESULT_MESSAGES].size)
+        return false;
+    Edit edit = {.before = outline_of(trail->parts[TRAIL_TEXT], false),
+                 .after = outline,
+                 .module_id = attempt->input.module_id,
+                 .old_output = result.parts[RESULT_PTX],
+                 .old_seconds = result.seconds};
+    if (!edit_is_proved_harmless(attempt->lookup, &edit) ||
+        !ptx_result_deliver(attempt->lookup, &result))
+        return false;
+    lookup_count_hit(attempt->lookup, "proved unaffected", result.seconds);
+    remember(attempt, &result);
     return true;
 }
 
 static bool is_worth_key_passes(const Lookup *lookup, double compile_seconds, int passes) {
     const Job *job = lookup->context->job;
     Estimate measured = history_estimate(&job->history, STAGE_KEY, lookup->work.arch);
-    double each = LEAST_KEY_PASS_SECONDS;
-    for (const Run *run = job->runs; run < job_runs_end(job); run++)
-        if (run->kind == STAGE_CUDAFE && run->result == RUN_DONE)
-            each = KEY_PASS_PER_CUDAFE * run->cpu_seconds;
-    if (measured.is_current)
-        each = measured.seconds;
+    double cudafe = job_cudafe_seconds(job);
+    double each = measured.is_current ? measured.seconds
+                  : cudafe > 0        ? KEY_PASS_PER_CUDAFE * cudafe
+                                      : LEAST_KEY_PASS_SECONDS;
     return lookup->context->settings.cache_always || compile_seconds > each * (passes + 0.3);
-}
-
-// A key pass gives the front end's messages, with today's lines, but not the optimiser's. So the
-// IR key leads to a result only if the optimiser had nothing to say.
-static void link_ir_key(const Lookup *lookup, const DeviceOutput *key_pass, Bytes messages,
-                        Bytes text_key) {
-    if (key_pass->succeeded && bytes_equal(key_pass->finished.outcome.err, messages))
-        store_put(lookup->store, ir_key(lookup, key_pass), &(Entry){.parts[0] = text_key});
 }
 
 static pid_t start_keying_trail(const Lookup *lookup, const Entry *trail) {
@@ -126,41 +130,14 @@ static pid_t start_keying_trail(const Lookup *lookup, const Entry *trail) {
     if (helper != 0)
         return helper;
     Entry result;
-    DeviceInput input = {trail->parts[TRAIL_UNKEYED_TEXT], trail->parts[TRAIL_MODULE_ID]};
-    if (get_result(lookup, trail->parts[TRAIL_TEXT_KEY], &result)) {
+    Hash text_key, key;
+    DeviceInput input = {trail->parts[TRAIL_TEXT], trail->parts[TRAIL_MODULE_ID]};
+    if (hash_from_bytes(trail->parts[TRAIL_TEXT_KEY], &text_key) &&
+        ptx_result_find(lookup, text_key, input.text, &key, &result)) {
         DeviceOutput key_pass = device_pass_run(lookup, input, PASS_KEY);
-        link_ir_key(lookup, &key_pass, result.parts[RESULT_MESSAGES], trail->parts[TRAIL_TEXT_KEY]);
+        link_ir_key(lookup, &key_pass, result.parts[RESULT_MESSAGES], key);
     }
     _exit(0);
-}
-
-static void remember(const Attempt *attempt, Entry result) {
-    const Lookup *lookup = attempt->lookup;
-    Bytes text_key = hash_as_bytes(&attempt->text_key);
-    if (!put_result(attempt, result))
-        return;
-    link_ir_key(lookup, &attempt->key_pass, result.parts[RESULT_MESSAGES], text_key);
-    Entry trail = {{hash_as_bytes(&lookup->call.tool), hash_as_bytes(&lookup->call.flags), text_key,
-                    attempt->input.module_id},
-                   result.seconds};
-    if (attempt->key_pass.succeeded)
-        trail.parts[TRAIL_IS_KEYED] = bytes_view("yes");
-    else if (is_worth_key_passes(lookup, result.seconds, 2))
-        trail.parts[TRAIL_UNKEYED_TEXT] = attempt->input.text;
-    store_put(lookup->store, attempt->trail_key, &trail);
-}
-
-static bool read_result(const Lookup *lookup, const Finished *finished, Entry *result) {
-    const ToolCall *call = &lookup->call;
-    Bytes *stub = &result->parts[RESULT_STUB];
-    *result =
-        (Entry){.parts[RESULT_MESSAGES] = finished->outcome.err, .seconds = finished->seconds};
-    if (finished->outcome.status || finished->outcome.out.size ||
-        !file_read(tool_call_path(call, FILE_OUTPUT), &result->parts[RESULT_PTX]) ||
-        !file_read(tool_call_path(call, FILE_STUB), stub))
-        return false;
-    *stub = stub_without_names(call, *stub);
-    return !bytes_contain(*stub, "tmpxft_"); // it would name a file of this run
 }
 
 // On slots that would be idle, so that a miss does not have to wait for the key passes.
@@ -174,80 +151,84 @@ static pid_t start_early_compile(const Attempt *attempt, int key_passes) {
         return helper;
     Finished finished = admit_and_run(lookup->context, lookup->work);
     Entry result;
-    _exit(!(read_result(lookup, &finished, &result) && put_result(attempt, result)));
+    _exit(!(ptx_result_collect(lookup, &finished, &result) &&
+            put_result(attempt, &(Hash){0}, result)));
 }
 
 // It has written the stage's files, and stored the rest. If it failed, it is simply run again.
 static bool finish_early_compile(const Attempt *attempt, Outcome *outcome) {
     Entry result;
+    Hash key;
     if (!beside_wait(attempt->early_compile) ||
-        !store_get(attempt->lookup->store, attempt->text_key, &result) ||
+        !ptx_result_find(attempt->lookup, attempt->text_key, attempt->input.text, &key, &result) ||
         !is_exact(attempt, &result))
         return false;
     *outcome = (Outcome){.err = result.parts[RESULT_MESSAGES]};
-    remember(attempt, result);
+    leave_trail(attempt, key, &result);
     return true;
 }
 
-// NULL if an IR key could lead to a result; else the reason for the miss.
-static const char *obstacle(const Attempt *attempt, Entry *trail) {
-    const Lookup *lookup = attempt->lookup;
-    if (!store_get(lookup->store, attempt->trail_key, trail))
-        return "first compile";
-    if (!bytes_equal(trail->parts[TRAIL_TOOL], hash_as_bytes(&lookup->call.tool)))
-        return "toolkit changed";
-    if (!bytes_equal(trail->parts[TRAIL_FLAGS], hash_as_bytes(&lookup->call.flags)))
-        return "flags changed";
-    bool is_keyed = trail->parts[TRAIL_IS_KEYED].size > 0;
-    if ((!is_keyed && !trail->parts[TRAIL_UNKEYED_TEXT].size) ||
-        !is_worth_key_passes(lookup, trail->seconds, is_keyed ? 1 : 2))
-        return "cheaper to compile than to look up";
-    return self_check_passes(lookup) ? NULL : "toolkit failed the self-check";
-}
-
 // NULL on a hit; else the reason for the miss.
-static const char *reuse_by_ir(Attempt *attempt, Outcome *outcome) {
+static const char *reuse_by_ir(Attempt *attempt, const Entry *trail, Outcome *outcome) {
     const Lookup *lookup = attempt->lookup;
-    Entry trail, link, result;
-    const char *reason = obstacle(attempt, &trail);
-    if (reason)
-        return reason;
-    bool keys_trail = trail.parts[TRAIL_UNKEYED_TEXT].size > 0;
+    bool keys_trail = !trail->parts[TRAIL_IS_KEYED].size;
+    if (!is_worth_key_passes(lookup, trail->seconds, 1 + keys_trail))
+        return "cheaper to compile than to look up";
+    if (!self_check_passes(lookup))
+        return "toolkit failed the self-check";
     attempt->early_compile = start_early_compile(attempt, 1 + keys_trail);
-    pid_t helper = keys_trail ? start_keying_trail(lookup, &trail) : -1;
+    pid_t helper = keys_trail ? start_keying_trail(lookup, trail) : -1;
     attempt->key_pass = device_pass_run(lookup, attempt->input, PASS_KEY);
     const DeviceOutput *key_pass = &attempt->key_pass;
     beside_wait(helper);
+    Entry link, result;
+    Hash key;
     if (!key_pass->succeeded)
         return "the key pass failed";
     if (!store_get(lookup->store, ir_key(lookup, key_pass), &link))
-        return bytes_equal(trail.parts[TRAIL_MODULE_ID], attempt->input.module_id)
+        return bytes_equal(trail->parts[TRAIL_MODULE_ID], attempt->input.module_id)
                    ? "device code changed"
                    : "module id changed";
-    if (!get_result(lookup, link.parts[0], &result))
+    if (!hash_from_bytes(link.parts[0], &key) || !store_get(lookup->store, key, &result))
         return "entry removed or damaged";
     beside_cancel(attempt->early_compile);
     attempt->early_compile = -1;
-    if (!deliver(lookup, result.parts[RESULT_PTX], key_pass->stub, key_pass->module_id))
-        return "unwritable output";
     *outcome = key_pass->finished.outcome;
     result.parts[RESULT_STUB] = key_pass->stub;
+    result.parts[RESULT_MODULE_ID] = key_pass->module_id;
     result.parts[RESULT_MESSAGES] = outcome->err;
+    if (!ptx_result_deliver(lookup, &result))
+        return "unwritable output";
     lookup_count_hit(lookup, "same device code",
                      result.seconds - key_pass->finished.seconds * (1 + keys_trail));
-    remember(attempt, result);
+    remember(attempt, &result);
     return NULL;
+}
+
+// NULL on a hit; else the reason for the miss.
+static const char *reuse(Attempt *attempt, Outcome *outcome) {
+    const Lookup *lookup = attempt->lookup;
+    Outline outline = compute_keys(attempt);
+    Entry trail;
+    if (reuse_by_text(attempt, outcome))
+        return NULL;
+    if (!store_get(lookup->store, lookup_trail_key(lookup), &trail))
+        return "first compile";
+    if (!bytes_equal(trail.parts[TRAIL_TOOL], hash_as_bytes(&lookup->tool)))
+        return "toolkit changed";
+    if (!bytes_equal(trail.parts[TRAIL_FLAGS], hash_as_bytes(&attempt->flags)))
+        return "flags changed";
+    return reuse_by_proof(attempt, outline, &trail) ? NULL : reuse_by_ir(attempt, &trail, outcome);
 }
 
 Outcome cicc_reuse_or_run(const Lookup *lookup) {
     Attempt attempt = {.lookup = lookup, .early_compile = -1};
-    Outcome outcome;
+    Outcome outcome = {0};
     ArenaMark mark = arena_mark();
     if (!read_input(lookup, &attempt.input))
         return lookup_miss(lookup, "unreadable input").outcome;
-    compute_keys(&attempt);
-    const char *reason = NULL;
-    if (reuse_by_text(&attempt, &outcome) || !(reason = reuse_by_ir(&attempt, &outcome)))
+    const char *reason = reuse(&attempt, &outcome);
+    if (!reason)
         return outcome;
     if (finish_early_compile(&attempt, &outcome)) {
         lookup_count_miss(lookup, reason);
@@ -258,7 +239,7 @@ Outcome cicc_reuse_or_run(const Lookup *lookup) {
         arena_release(mark);
     Finished finished = lookup_miss(lookup, reason);
     Entry result;
-    if (read_result(lookup, &finished, &result) && read_input(lookup, &attempt.input))
-        remember(&attempt, result);
+    if (ptx_result_collect(lookup, &finished, &result) && read_input(lookup, &attempt.input))
+        remember(&attempt, &result);
     return finished.outcome;
 }

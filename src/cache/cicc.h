@@ -1,4 +1,5 @@
-// Reuse of PTX. The text key is tried first, as it costs milliseconds; then the IR key.
+// Reuse of PTX. The cheapest test comes first: the same tokens, then a proof that an edit changed
+// nothing, then the IR key.
 //
 // A first compile computes no IR key, which would slow a cold build. It stores its input, and the
 // key is computed beside the new one when the file is next compiled.

@@ -6,36 +6,23 @@
 
 #include <stdlib.h>
 
-static bool write_inputs(const ToolCall *call, DeviceInput input, DevicePass pass) {
-    ArenaMark mark = arena_mark();
-    Bytes text = pass == PASS_KEY ? pad_to_stable_lines(input.text, getenv("TOP")) : input.text;
-    bool written = file_append(tool_call_path(call, FILE_INPUT), text) &&
-                   (call->writes_module_id ||
-                    file_append(tool_call_path(call, FILE_MODULE_ID), input.module_id));
-    arena_release(mark);
-    return written;
-}
-
 static DeviceOutput run_pass(const Lookup *lookup, DeviceInput input, DevicePass pass) {
     DeviceOutput output = {0};
-    const char *folder = job_scratch_folder(lookup->context->job);
+    ToolCall call;
+    Bytes text = pass == PASS_KEY ? pad_to_stable_lines(input.text, getenv("TOP")) : input.text;
+    const char *folder = lookup_stage_elsewhere(lookup, text, input.module_id, &call);
     if (!folder)
         return output;
-    ToolCall call = tool_call_moved(&lookup->call, folder);
     Work work = lookup->work;
     work.kind = STAGE_KEY;
     work.command.words = call.words;
     if (pass == PASS_KEY)
         words_add(&work.command.words, "-lto");
-    if (write_inputs(&call, input, pass)) {
-        output.finished = admit_and_run(lookup->context, work);
-        output.succeeded = !output.finished.outcome.status &&
-                           file_read(tool_call_path(&call, FILE_OUTPUT), &output.code) &&
-                           output.code.size &&
-                           file_read(tool_call_path(&call, FILE_STUB), &output.stub) &&
-                           file_read(tool_call_path(&call, FILE_MODULE_ID), &output.module_id);
-        output.stub = stub_without_names(&call, output.stub);
-    }
+    output.finished = admit_and_run(lookup->context, work);
+    output.succeeded = !output.finished.outcome.status &&
+                       file_read(tool_call_path(&call, FILE_OUTPUT), &output.code) &&
+                       output.code.size && tool_call_read_stub(&call, &output.stub) &&
+                       file_read(tool_call_path(&call, FILE_MODULE_ID), &output.module_id);
     folder_remove(folder);
     return output;
 }
@@ -50,7 +37,7 @@ static DeviceOutput run_unnumbered_pass(const Lookup *lookup, DeviceInput input)
 
 // Line numbers stay where the code, or a message, could show them.
 DeviceOutput device_pass_run(const Lookup *lookup, DeviceInput input, DevicePass pass) {
-    if (pass == PASS_KEY && *lookup->context->job->silent_host_input &&
+    if (pass == PASS_KEY && lookup->context->job->host_pass_was_silent &&
         !lookup->call.has_line_info && !observes_lines(input.text)) {
         DeviceOutput output = run_unnumbered_pass(lookup, input);
         if (output.succeeded || output.finished.outcome.status)

@@ -1,11 +1,7 @@
 #include "cache/self_check.h"
 
-#include "base/file.h"
-#include "base/path.h"
 #include "cache/ir_key.h"
-#include "cxx/text_key.h"
-
-#include <unistd.h>
+#include "cxx/outline.h"
 
 // Already preprocessed, and free of headers, so that each pass takes milliseconds.
 static const char SAMPLE[] =
@@ -37,8 +33,7 @@ static DeviceOutput run_edited(const Lookup *lookup, const char *from, const cha
 
 // A line can be reached by a marker or by blank lines.
 static bool same_stub(Bytes left, Bytes right) {
-    TextKeyOptions options = {.keeps_lines = true};
-    return hash_equal(text_key(left, options), text_key(right, options));
+    return hash_equal(outline_of(left, true).key, outline_of(right, true).key);
 }
 
 static Verdict check(const Lookup *lookup) {
@@ -54,32 +49,32 @@ static Verdict check(const Lookup *lookup) {
         !same_stub(key.stub, full.stub) || !bytes_equal(full.stub, inert_full.stub))
         return CHECK_FAILED;
     for (size_t i = 0; i < COUNT_OF(EDITS_THAT_MATTER); i++) {
-        DeviceOutput edited =
-            run_edited(lookup, EDITS_THAT_MATTER[i][0], EDITS_THAT_MATTER[i][1], PASS_KEY);
-        if (!edited.succeeded)
+        const char *const *edit = EDITS_THAT_MATTER[i];
+        DeviceOutput edited = run_edited(lookup, edit[0], edit[1], PASS_KEY);
+        if (edited.succeeded && !bytes_equal(edited.code, key.code))
+            continue;
+        // A flag can make an edit mean nothing, as -restrict does to __restrict__.
+        if (!edited.succeeded ||
+            !(edited = run_edited(lookup, edit[0], edit[1], PASS_FULL)).succeeded)
             return CHECK_NOT_RUN;
-        if (bytes_equal(edited.code, key.code))
+        if (!bytes_equal(edited.code, full.code))
             return CHECK_FAILED;
     }
     return CHECK_PASSED;
 }
 
 bool self_check_passes(const Lookup *lookup) {
-    Hash key = lookup->call.tool;
+    Hash key = lookup->tool;
+    hash_nest(&key, "flags", lookup->call.flags);
     hash_text(&key, "self-check", SAMPLE);
     Entry entry;
     if (store_get(lookup->store, key, &entry))
         return entry.parts[0].size > 0;
-    // Only this job's stages queue here. Waiting for another job could hold the slot that it needs.
-    int lock = file_lock(path_join(lookup->context->job->folder, ".self-check"));
-    if (!store_get(lookup->store, key, &entry)) {
-        Lookup checking = *lookup;
-        checking.work.arch = "check";
-        Verdict verdict = check(&checking);
-        entry = (Entry){.parts[0] = bytes_view(verdict == CHECK_PASSED ? "passed" : "")};
-        if (verdict != CHECK_NOT_RUN)
-            store_put(lookup->store, key, &entry);
-    }
-    file_unlock(lock);
+    Lookup checking = *lookup;
+    checking.work.arch = "check";
+    Verdict verdict = check(&checking);
+    entry = (Entry){.parts[0] = bytes_view(verdict == CHECK_PASSED ? "passed" : "")};
+    if (verdict != CHECK_NOT_RUN)
+        store_put(lookup->store, key, &entry);
     return entry.parts[0].size > 0;
 }

@@ -6,6 +6,7 @@
 #include "config/load.h"
 #include "host/lock.h"
 
+#include <fcntl.h>
 #include <unistd.h>
 
 enum { STATISTICS_FORMAT = 1 };
@@ -15,7 +16,8 @@ static char *statistics_path(const char *cache_dir) {
 }
 
 json_t *statistics_read(const char *cache_dir) {
-    json_t *totals = json_loads(file_text(statistics_path(cache_dir)), 0, NULL);
+    json_t *totals =
+        json_loads(file_text(statistics_path(cache_dir)), JSON_DISABLE_EOF_CHECK, NULL);
     if (json_number_at(totals, "version") == STATISTICS_FORMAT)
         return totals;
     return json_pack("{si si si sf s{}}", "version", STATISTICS_FORMAT, "hits", 0, "misses", 0,
@@ -36,11 +38,18 @@ void statistics_add_job(const JobContext *context) {
         const char *result = reuse->is_hit ? "hits" : "misses";
         json_t *stage = json_section(json_section(totals, "stages"), stage_name(reuse->kind));
         json_count(totals, result);
-        json_count(json_section(stage, result), reuse->reason);
+        // What follows a colon is a detail, such as a file's name.
+        json_count(json_section(stage, result),
+                   text_copy(reuse->reason, strcspn(reuse->reason, ":")));
         saved += reuse->saved_seconds;
     }
     json_object_set_new(totals, "seconds_saved", json_real(round_to_milliseconds(saved)));
-    file_write(statistics_path(cache_dir), json_page(totals));
+    // In place, since a new file would take a large part of a hit's time. A cut costs the counts.
+    int file = file_create(statistics_path(cache_dir), O_WRONLY);
+    if (file >= 0) {
+        file_send(file, json_line(totals));
+        close(file);
+    }
     lock_drop(lock);
 }
 

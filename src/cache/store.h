@@ -4,7 +4,7 @@
 
 #include "base/hash.h"
 
-enum { ENTRY_PARTS = 6 };
+enum { ENTRY_PARTS = 8 };
 
 typedef struct {
     const char *folder;
@@ -16,13 +16,8 @@ typedef struct {
     double seconds; // what making it took
 } Entry;
 
-typedef struct {
-    size_t entries;
-    uint64_t bytes;
-} StoreUsage;
-
 Store store_at(const char *cache_dir, uint64_t max_size);
 bool store_get(Store store, Hash key, Entry *entry);
 bool store_put(Store store, Hash key, const Entry *entry);
-StoreUsage store_usage(Store store);
-void store_clear(Store store);
+// The file that holds the entry, if there is one.
+char *store_path(Store store, Hash key);

@@ -11,8 +11,8 @@
 #include "policy/budget.h"
 #include "policy/window.h"
 #include "pools/survey.h"
+#include "report/summary.h"
 #include "report/tool_output.h"
-#include "report/totals.h"
 #include "sched/ledger.h"
 
 #include <stdlib.h>
@@ -158,33 +158,6 @@ static int run_build(Supervisor *supervisor) {
     return run_tool(supervisor, words, NULL);
 }
 
-static Totals last_build_totals(const Project *project) {
-    Totals totals = {0};
-    Words lines = timeline_last_build(project);
-    for (size_t i = 0; i < lines.count; i++) {
-        ArenaMark mark = arena_mark();
-        const json_t *record = timeline_parse(lines.items[i]);
-        if (record)
-            totals_add(&totals, record);
-        arena_release(mark);
-    }
-    return totals;
-}
-
-static void print_summary(Totals totals, double seconds, int status) {
-    printf("forge-parallel: %s in %s", status ? "failed" : "finished", format_duration(seconds));
-    if (totals.files)
-        printf("; %zu jobs, %ld slots %.0f%% busy, floor %s; largest stage %s of %s; %zu of %zu "
-               "stages reused",
-               totals.files, totals.threads,
-               MIN(100, 100 * totals.cpu_seconds / seconds / (double)totals.threads),
-               format_duration(totals_floor(&totals)), format_size(totals.largest_peak),
-               format_size(totals.memory_budget), totals.hits, totals.hits + totals.misses);
-    if (totals.restarts + totals.kills)
-        printf("; %zu restarted for memory", totals.restarts + totals.kills);
-    putchar('\n');
-}
-
 int command_build(const Invocation *invocation) {
     Project project = project_choose(invocation_operand(invocation));
     uint64_t recorded_before = timeline_size(&project);
@@ -209,7 +182,7 @@ int command_build(const Invocation *invocation) {
     int status = run_build(&supervisor);
     double seconds = clock_now() - supervisor.progress.started;
     bool has_compiled = timeline_size(&project) != recorded_before;
-    print_summary(has_compiled ? last_build_totals(&project) : (Totals){0}, seconds, status);
+    summary_print(has_compiled ? timeline_last_build(&project) : (Words){0}, seconds, status != 0);
     fflush(stdout);
     if (events_interruption())
         events_exit_like(status);

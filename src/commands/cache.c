@@ -1,7 +1,8 @@
 #include "base/units.h"
 #include "cache/statistics.h"
-#include "cache/store.h"
+#include "cache/store_size.h"
 #include "commands/command.h"
+#include "config/value.h"
 
 #include <stdlib.h>
 
@@ -31,22 +32,42 @@ static void print_statistics(json_t *totals) {
     }
 }
 
+static _Noreturn void reject(void) {
+    fail(EXIT_USAGE, "usage: forge-parallel cache [clear | zero | trim SIZE] [DIR]");
+}
+
+// UINT64_MAX if nothing is to be removed. Moves past the size that follows "trim".
+static uint64_t size_to_keep(const char *action, char ***operands) {
+    uint64_t size = text_equal(action, "clear") ? 0 : UINT64_MAX;
+    if (!text_equal(action, "trim"))
+        return size;
+    const char *text = *(*operands)++;
+    if (!text)
+        reject();
+    const Setting *row = setting_find(SETTING_TABLE, "cache.max_size");
+    Settings given = {0};
+    if (!text_equal(text, "0") && !value_from_text(row, &given, text, NULL))
+        fail(EXIT_USAGE, "the size to trim to must be %s, not \"%s\"", value_allowed(row), text);
+    return given.cache_max_size;
+}
+
 int command_cache(const Invocation *invocation) {
-    bool clears = text_equal(invocation_operand(invocation), "clear");
-    size_t folders = invocation->operands.count - clears;
-    if (folders > 1)
-        fail(EXIT_USAGE, "usage: forge-parallel cache [clear] [DIR]");
-    Project project = project_choose(folders ? invocation->operands.items[clears]
-                                             : invocation_option(invocation, "build"));
+    char **operands = invocation->operands.count ? invocation->operands.items : (char *[]){NULL};
+    const char *action = TEXT_IS_ANY(*operands, "clear", "zero", "trim") ? *operands++ : NULL;
+    uint64_t size = size_to_keep(action, &operands);
+    if (*operands && operands[1])
+        reject();
+    Project project =
+        project_choose(*operands ? *operands : invocation_option(invocation, "build"));
     Settings settings = settings_load(&project, LOAD_WITH_WARNINGS);
     const char *folder = settings_cache_dir(&settings, &project);
     Store store = store_at(folder, settings.cache_max_size);
-    if (clears) {
-        store_clear(store);
+    if (size < UINT64_MAX)
+        store_trim(store, size);
+    if (TEXT_IS_ANY(action, "clear", "zero"))
         statistics_clear(folder);
-    }
     StoreUsage usage = store_usage(store);
-    if (clears && usage.entries)
+    if (!size && usage.entries)
         fail(EXIT_FAILURE, "could not remove all of %s", store.folder);
     json_t *totals = statistics_read(folder);
     json_object_update(totals,

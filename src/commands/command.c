@@ -44,7 +44,8 @@ static const CommandSpec COMMANDS[] = {
      "check it.",
      command_tune},
     {"measure", "[--nvcc COMMAND] [--workers N] [--refresh]", NULL, command_measure},
-    {"cache", "[clear] [DIR] [--build DIR] [--json]", "Print the cache's statistics, or empty it.",
+    {"cache", "[clear|zero|trim] [SIZE] [DIR] [--build DIR] [--json]",
+     "Print the cache's statistics. First empty it, zero its counts, or trim it to SIZE.",
      command_cache},
     {"configure", "DIR", NULL, command_configure},
 };

@@ -10,8 +10,9 @@ int command_configure(const Invocation *invocation) {
     Project project = project_open(invocation_operand(invocation));
     Settings settings = settings_load(&project, LOAD_WITH_WARNINGS);
     Plan plan = plan_make(&project, &settings);
-    Bytes script = generate_cmake(&project, &settings, &plan);
-    bytes_format(&script, "%s", apply_code_settings(&project, &settings, plan.targets).data);
+    // In this order, so that the launcher goes in front of the step that settles debug flags.
+    Bytes script = apply_code_settings(&project, &settings, plan.targets);
+    bytes_format(&script, "%s", generate_cmake(&project, &settings, &plan).data);
     file_update(project_file(&project, "plan.cmake"), script);
     return EXIT_SUCCESS;
 }

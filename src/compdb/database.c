@@ -61,13 +61,17 @@ static Words toolkit_flags(Conversion *conversion, const char *nvcc, const NvccO
 // In static mode, the command has its flag already.
 static Words with_threads(const Conversion *conversion, Words words, const NvccOptions *options,
                           const char *file) {
-    if (conversion->settings.mode == MODE_STATIC || !nvcc_call_can_remove(options, FLAG_THREADS))
+    bool is_in_file = false;
+    for (size_t i = 0; i < options->count; i++)
+        is_in_file |= options->items[i].depth && option_has_role(&options->items[i], FLAG_THREADS);
+    NvccOptions rest = nvcc_call_without(options, 1U << FLAG_THREADS);
+    if (conversion->settings.mode == MODE_STATIC || is_in_file)
         return words;
     const Rule *rule =
         rule_for(&conversion->settings.rules, project_source_name(conversion->project, file));
     long threads = threads_for_file(rule, nvcc_call_width(options), conversion->threads);
     Words command = WORDS(words.items[0], threads ? text_format("--threads=%ld", threads) : NULL);
-    words_add_all(&command, nvcc_call_without(options, 1U << FLAG_THREADS).items);
+    words_add_all(&command, nvcc_call_write(&rest, NULL).items);
     return command;
 }
 

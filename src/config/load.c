@@ -1,10 +1,12 @@
 #include "config/load.h"
 
+#include "base/file.h"
 #include "base/path.h"
 #include "config/file.h"
 #include "config/value.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 typedef struct {
     const Project *project;
@@ -156,12 +158,27 @@ Settings settings_load(const Project *project, LoadStyle style) {
     return settings;
 }
 
+static const char OWN_NAME[] = "forge-parallel";
+
+// NULL if the user has no folder for caches that can be written.
+static const char *users_cache_dir(void) {
+    const char *caches = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
+    if (!caches || *caches != '/')
+        caches = home && *home == '/' && path_exists(home) ? path_join(home, ".cache") : NULL;
+    const char *folder = caches ? path_join(caches, OWN_NAME) : NULL;
+    return folder && folder_make(folder) && access(folder, W_OK) == 0 ? folder : NULL;
+}
+
 const char *settings_cache_dir(const Settings *settings, const Project *project) {
-    static const char OWN_NAME[] = "forge-parallel";
-    const char *chosen = settings->cache_dir;
+    const char *chosen = settings->cache_dir ? settings->cache_dir : users_cache_dir();
     if (!chosen)
         return project_file(project, "cache");
     return text_equal(path_name(chosen), OWN_NAME) ? chosen : path_join(chosen, OWN_NAME);
+}
+
+const char *settings_project_name(const Settings *settings, const Project *project) {
+    const char *name = settings->cache_base_dir ? project_fact(project, "name") : NULL;
+    return name ? name : project->source_dir;
 }
 
 const char *settings_released_cache_dir(const Settings *settings, const Project *project) {

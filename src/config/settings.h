@@ -46,8 +46,8 @@ typedef struct {
     uint64_t memory;
     Rules rules;
 
-    bool cache_enabled, cache_always;
-    const char *cache_dir;
+    bool cache_enabled, cache_always, cache_verify;
+    const char *cache_dir, *cache_base_dir;
     uint64_t cache_max_size;
     const char *stage_launcher;
 

@@ -23,11 +23,6 @@ static bool is_digit(char c) {
     return c >= '0' && c <= '9';
 }
 
-static bool is_name_part(char c) {
-    return ((c | 0x20) >= 'a' && (c | 0x20) <= 'z') || c == '_' || is_digit(c) || c == '$' ||
-           (c & 0x80);
-}
-
 static const char *past(const char *at, const char *end, const char *closer, size_t size) {
     const char *found = memmem(at, (size_t)(end - at), closer, size);
     return found ? found + size : end;
@@ -116,7 +111,7 @@ Token lexer_next(Lexer *lexer) {
     skip_blanks(lexer);
     const char *start = lexer->at, *end = lexer->end, *at = start;
     TokenKind kind = TOKEN_LITERAL;
-    if (start == end)
+    if (start >= end)
         return (Token){TOKEN_END, start, 0};
     if (is_name_part(*at) && !is_digit(*at)) {
         while (is_name_part(*at))

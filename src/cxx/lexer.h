@@ -26,9 +26,14 @@ typedef struct {
     bool in_system_header;
 } Lexer;
 
-// The text must be followed by a NUL, as all Bytes are.
+// The text must be followed by a NUL, as all Bytes are, or be whole tokens out of such a text.
 Lexer lexer_start(Bytes text);
 Token lexer_next(Lexer *lexer);
+
+static inline bool is_name_part(char c) {
+    return ((c | 0x20) >= 'a' && (c | 0x20) <= 'z') || c == '_' || (c >= '0' && c <= '9') ||
+           c == '$' || (c & 0x80);
+}
 
 static inline bool token_is(Token token, const char *text) {
     return token.size == strlen(text) && memcmp(token.text, text, token.size) == 0;

@@ -3,7 +3,12 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-enum { FIRST_CAPACITY = 1 << 16 };
+enum { FIRST_CAPACITY = 1 << 10 };
+
+// Never 0, which is an empty slot's.
+static uint64_t hash_of(Token name) {
+    return XXH3_64bits(name.text, name.size) | (uint64_t)1 << 63;
+}
 
 static Name *slot_for(const Names *names, uint64_t hash) {
     size_t index = hash & (names->capacity - 1);
@@ -22,12 +27,15 @@ static void grow(Names *names) {
     *names = larger;
 }
 
-Name *names_find(Names *names, Token name) {
-    if (4 * names->used >= 3 * names->capacity)
+void names_mark(Names *names, Token name, unsigned marks) {
+    if (2 * names->used >= names->capacity)
         grow(names);
-    uint64_t hash = XXH3_64bits(name.text, name.size) | (uint64_t)1 << 63;
+    uint64_t hash = hash_of(name);
     Name *slot = slot_for(names, hash);
     names->used += !slot->hash;
-    slot->hash = hash;
-    return slot;
+    *slot = (Name){hash, slot->marks | marks};
+}
+
+unsigned names_marks(const Names *names, Token name) {
+    return names->capacity ? slot_for(names, hash_of(name))->marks : 0;
 }

@@ -1,5 +1,4 @@
-// How often each name occurs in a text, and what is known of it as a type. Scopes are not told
-// apart: a name has the traits of all its declarations.
+// A set of identifiers, each with marks that are the caller's own. A zeroed one is empty.
 #pragma once
 
 #include "cxx/lexer.h"
@@ -8,9 +7,7 @@
 
 typedef struct {
     uint64_t hash;
-    uint32_t count;
-    uint8_t type_kinds; // a bit for each; see type_syntax.h
-    bool is_type, is_global_typedef, is_global_tag, is_const_alias;
+    unsigned marks;
 } Name;
 
 typedef struct {
@@ -18,5 +15,6 @@ typedef struct {
     size_t capacity, used;
 } Names;
 
-// The name's entry, made if new. It moves when the table grows.
-Name *names_find(Names *names, Token name);
+void names_mark(Names *names, Token name, unsigned marks);
+// 0 for a name that is not in the set.
+unsigned names_marks(const Names *names, Token name);

@@ -1,6 +1,7 @@
-// Where the positions of tokens can reach an object, even without line tables.
+// Where the positions of tokens can reach an object.
 #pragma once
 
+#include "base/hash.h"
 #include "cxx/lexer.h"
 
 // Whether the text asks the compiler for the position of its own calls.
@@ -14,3 +15,7 @@ typedef struct {
 
 // Call it for every token in order. True from __global__ up to the body, and for the body's braces.
 bool kernel_frame_holds(KernelFrame *frame, Token token);
+
+// The tokens of the given files, with their positions. Files are told apart by their last name
+// alone, since line tables spell folders in their own way. `folder` is hashed for a relative one.
+Hash positions_in_files(Bytes text, Words files, const char *folder);

@@ -8,6 +8,7 @@
 #include "host/child.h"
 #include "policy/budget.h"
 #include "sched/jobserver.h"
+#include "trace/trace.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -49,7 +50,10 @@ void job_begin(JobContext *context, const char *source, const char *object, Word
     TEXT_STORE(job->flags, digest_flags(project, flags));
     const Rule *rule = source ? rule_for(&settings->rules, job->source) : NULL;
     job->rule_memory = rule ? rule->memory : 0;
-    history_load(job_history_key(context), &job->history);
+}
+
+void job_load_history(const JobContext *context) {
+    history_load(job_history_key(context), &context->job->history);
 }
 
 static Job *map_job(const char *folder) {
@@ -108,7 +112,8 @@ void run_note_size(Run *run, uint64_t bytes) {
     run->peak = MAX(run->peak, bytes);
 }
 
-void job_add_reuse(Job *job, Reuse reuse) {
+void job_add_reuse(Job *job, Reuse reuse, const char *reason) {
+    TEXT_STORE(reuse.reason, reason);
     int index = job->reuse_count++;
     if (index < MOST_RUNS)
         job->reuses[index] = reuse;
@@ -124,4 +129,26 @@ const Reuse *job_reuses_end(const Job *job) {
 
 char *job_scratch_folder(const Job *job) {
     return mkdtemp(path_join(job->folder, "scratch-XXXXXX"));
+}
+
+void job_prepare_for_server(const Job *job) {
+    setenv("TMPDIR", path_parent(job->folder), 1);
+    trace_leave();
+}
+
+double job_cudafe_seconds(const Job *job) {
+    for (const Run *run = job->runs; run < job_runs_end(job); run++)
+        if (run->kind == STAGE_CUDAFE && run->result == RUN_DONE)
+            return run->cpu_seconds;
+    return 0;
+}
+
+long job_files_in_build(const Job *job) {
+    size_t count;
+    uint64_t memory;
+    const TicketView *views = ledger_view(job->budget.tree, &count, &memory);
+    long files = 0;
+    for (size_t i = 0; i < count; i++)
+        files += views[i].ticket.driver == NO_DRIVER;
+    return files;
 }

@@ -40,7 +40,8 @@ typedef struct {
     StageKind kind;
     char arch[ARCH_BYTES];
     bool is_hit;
-    char reason[64];
+    bool is_fallback; // a miss that will be one every time, or a compile without its stages
+    char reason[120]; // what follows a colon is a detail
     double saved_seconds;
 } Reuse;
 
@@ -51,6 +52,10 @@ typedef struct {
     uint64_t rule_memory;
     long architectures;
     bool on_terminal, keeps_intermediates, has_full_debug_info, adds_random_seed;
+    bool has_line_tables, host_is_wrapped, host_pass_was_silent;
+    bool has_relative_paths; // under cache.base_dir
+    bool depends_on_folder;  // the same object from another build tree would clash with it
+    bool is_verifying;       // nothing is to be reused
     char flags[33];
     double started;
     atomic_int failure;        // the wait status of the first stage that failed, else 0
@@ -58,11 +63,12 @@ typedef struct {
     atomic_int run_count, reuse_count;
     char folder[PATH_MAX]; // temporary; "" unless this is an nvcc call
     char build_dir[PATH_MAX], source[PATH_MAX], object[PATH_MAX];
-    char silent_host_input[PATH_MAX]; // what cudafe++ accepted without a word, or ""
     History history;
     Run runs[MOST_RUNS];
     Reuse reuses[MOST_RUNS];
 } Job;
+
+#define WRAPPED_HOST_COMPILER "the host compiler (-ccbin) is a wrapper"
 
 // What every part of a launcher or stand-in works from.
 typedef struct {
@@ -74,6 +80,8 @@ typedef struct {
 
 // Fills in a new job. `flags` are the words whose change makes old measurements unreliable.
 void job_begin(JobContext *context, const char *source, const char *object, Words flags);
+// Apart, because a job that the cache answers needs none.
+void job_load_history(const JobContext *context);
 // Moves the job into a file in a new temporary folder. False, with errno, if that fails.
 bool job_share(JobContext *context);
 JobContext job_join(const char *folder);
@@ -81,10 +89,17 @@ HistoryKey job_history_key(const JobContext *context);
 
 Run *job_add_run(Job *job, StageKind kind, const char *arch);
 void run_note_size(Run *run, uint64_t bytes);
-void job_add_reuse(Job *job, Reuse reuse);
+void job_add_reuse(Job *job, Reuse reuse, const char *reason);
 // Past the last one that there was room for.
 const Run *job_runs_end(const Job *job);
 const Reuse *job_reuses_end(const Job *job);
 
 // A new folder inside the job's own, or NULL.
 char *job_scratch_folder(const Job *job);
+// For a stand-in whose child may start a server, which would outlive that folder and the trace.
+void job_prepare_for_server(const Job *job);
+
+// The CPU time of its cudafe++, which is about what parsing the file costs; or 0.
+double job_cudafe_seconds(const Job *job);
+// How many files of its build are being compiled, or waiting to be.
+long job_files_in_build(const Job *job);

@@ -53,9 +53,9 @@ static json_t *run_to_json(const Run *run) {
 }
 
 static json_t *reuse_to_json(const Reuse *reuse) {
-    return json_pack("{ss so sb so sf}", "stage", stage_name(reuse->kind), "arch",
-                     json_text(reuse->arch), "hit", reuse->is_hit, "reason",
-                     json_text(reuse->reason), "saved",
+    return json_pack("{ss so sb sb so sf}", "stage", stage_name(reuse->kind), "arch",
+                     json_text(reuse->arch), "hit", reuse->is_hit, "fallback", reuse->is_fallback,
+                     "reason", json_text(reuse->reason), "saved",
                      round_to_milliseconds(reuse->saved_seconds));
 }
 

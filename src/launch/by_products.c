@@ -4,11 +4,12 @@
 #include "base/path.h"
 #include "cxx/lexer.h"
 #include "nvcc/cubin.h"
+#include "nvcc/line_tables.h"
 
 #include <errno.h>
 #include <stdlib.h>
 
-const char KERNEL_SIZES[] = ".kernels";
+const char KERNEL_SIZES[] = ".kernels", SOURCE_STAMPS[] = ".stamps";
 
 static const char *output_of(const Work *work) {
     Words words = work->command.words;
@@ -44,6 +45,15 @@ static void keep_sources(const char *folder, Bytes preprocessed) {
     }
 }
 
+static void keep_source_stamps(const Job *job, Words ptxas) {
+    Words sources = {0};
+    for (size_t i = 1; i < ptxas.count && job->has_line_tables; i++)
+        if (text_ends(ptxas.items[i], ".ptx"))
+            line_table_sources(bytes_view(file_text(ptxas.items[i])), &sources);
+    if (sources.count)
+        file_append(path_join(job->folder, SOURCE_STAMPS), line_table_stamps(sources));
+}
+
 void keep_by_products(const JobContext *context, const Work *work, bool succeeded) {
     const Settings *settings = &context->settings;
     bool keeps_sources = work->kind == STAGE_PREPROCESS && settings->source_cache &&
@@ -58,6 +68,8 @@ void keep_by_products(const JobContext *context, const Work *work, bool succeede
         dump(context, work, output, contents);
     if (keeps_sources)
         keep_sources(settings->source_cache, contents);
-    if (work->kind == STAGE_PTXAS)
-        file_append(path_join(context->job->folder, KERNEL_SIZES), kernels_in_cubin(contents));
+    if (work->kind != STAGE_PTXAS)
+        return;
+    file_append(path_join(context->job->folder, KERNEL_SIZES), kernels_in_cubin(contents));
+    keep_source_stamps(context->job, work->command.words);
 }

@@ -3,7 +3,7 @@
 
 #include "job/admit.h"
 
-// In the job's folder: lines as from kernels_in_cubin.
-extern const char KERNEL_SIZES[];
+// In the job's folder: lines as from kernels_in_cubin, and as from line_table_stamps.
+extern const char KERNEL_SIZES[], SOURCE_STAMPS[];
 
 void keep_by_products(const JobContext *context, const Work *work, bool succeeded);

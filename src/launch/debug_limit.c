@@ -2,7 +2,7 @@
 
 #include "base/units.h"
 #include "config/value.h"
-#include "nvcc/flags.h"
+#include "nvcc/call.h"
 #include "policy/debug_info.h"
 
 static DebugInfo level_of(const NvccOption *option) {
@@ -16,26 +16,19 @@ Words limit_debug_info(char **arguments) {
     const Setting *row = setting_find(SETTING_TABLE, "compilation.debug_info");
     if (!arguments[0] || !arguments[1] || !value_from_text(row, &settings, arguments[0], NULL))
         fail(EXIT_USAGE, "usage: limit-debug LEVEL COMMAND...");
-    NvccOptions options = {0};
-    nvcc_parse(&options, arguments + 1, FROM_COMMAND, NULL);
+    NvccOptions options = nvcc_call_options(arguments + 1);
     DebugInfo asked = DEBUG_NONE;
-    bool expands_files = false; // an options file cannot be edited, but it can be written out
-    for (const NvccOption *option = options.items; option < options.items + options.count;
-         option++) {
-        asked = MAX(asked, level_of(option));
-        expands_files |=
-            level_of(option) && option->source == FROM_FILE && !options.unreadable_file;
-    }
-    Words command = {0};
-    for (const NvccOption *option = options.items; option < options.items + options.count;
-         option++) {
-        bool is_replaced = expands_files ? option_has_role(option, FLAG_OPTIONS_FILE)
-                                         : option->source == FROM_FILE;
-        if (!is_replaced && !level_of(option))
-            option_add_to(&command, option);
-    }
+    for (size_t i = 0; i < options.count; i++)
+        asked = MAX(asked, level_of(&options.items[i]));
     DebugInfo level = debug_info_level(DEBUG_NONE, asked, settings.debug_info);
-    if (level)
+    bool has_flag = !level;
+    for (NvccOption *option = options.items; option < options.items + options.count; option++) {
+        has_flag |= level_of(option) == level;
+        option->is_removed = (level_of(option) && level_of(option) != level) ||
+                             text_starts(option->word, DEBUG_LIMIT_MARK);
+    }
+    Words command = nvcc_call_write(&options, OPTIONS_COPIES);
+    if (!has_flag)
         words_add(&command, debug_info_flag(level));
     return command;
 }

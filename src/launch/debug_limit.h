@@ -1,8 +1,10 @@
-// nvcc has no flag that undoes -G, and warns if -lineinfo is there too. So a target that sets such
-// flags itself gets "forge-parallel limit-debug LEVEL" in front of nvcc, in either mode.
+// nvcc has no flag that undoes -G, and warns if -lineinfo is there too. So a target that any
+// debug setting applies to gets "forge-parallel limit-debug LEVEL" in front of nvcc, in either
+// mode.
 #pragma once
 
 #include "base/text.h"
 
-// `arguments` are LEVEL and then the command. Returns the command, with at most one such flag.
+// `arguments` are LEVEL and then the command. Returns the command, with at most one such flag,
+// counting those in options files and in NVCC_PREPEND_FLAGS and NVCC_APPEND_FLAGS.
 Words limit_debug_info(char **arguments);

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/units.h"
+#include "cache/host_stage.h"
 #include "config/rules.h"
 #include "host/events.h"
 #include "job/admit.h"
@@ -11,14 +12,16 @@
 #include "nvcc/call.h"
 #include "nvcc/cubin.h"
 #include "nvcc/toolkit.h"
+#include "nvcc/wrapper.h"
 #include "policy/threads.h"
+#include "preload/events.h"
 #include "sched/jobserver.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-const char JOB_VARIABLE[] = "FORGE_JOB";
 const char REAL_TOOLS[] = ".tools", FAILURE_OUTPUT[] = ".failure";
 
 // What nvcc --threads exits with, whichever way a stage failed.
@@ -48,27 +51,26 @@ static void enter_environment(const Job *job, const Toolkit *toolkit) {
 }
 
 // For -arch=native, nvcc puts its own folder first on the PATH, ahead of the stand-ins. Called
-// through a link, it takes the job's folder for its own. NULL if a script is in the way of that.
-static const char *name_to_call(const Job *job, const char *nvcc, const NvccOptions *options,
-                                const Toolkit *toolkit) {
-    if (!words_have(nvcc_architectures(options), "native"))
-        return nvcc;
-    const char *program = toolkit_bare_nvcc(toolkit, nvcc), *link = path_join(job->folder, "nvcc");
-    return program && symlink(program, link) == 0 ? link : NULL;
+// through a link, it takes the job's folder for its own.
+static const char *name_to_call(const Job *job, const char *nvcc, const NvccOptions *options) {
+    const char *link = path_join(job->folder, "nvcc");
+    return words_have(nvcc_architectures(options), "native") &&
+                   symlink(path_absolute(nvcc, NULL), link) == 0
+               ? link
+               : nvcc;
 }
 
 static Words driver_words(const JobContext *context, const char *nvcc, const NvccOptions *options,
                           const Toolkit *toolkit) {
     const Job *job = context->job;
-    bool sets_threads = nvcc_call_can_remove(options, FLAG_THREADS);
-    unsigned replaced = 1U << FLAG_HOST_COMPILER | (sets_threads ? 1U << FLAG_THREADS : 0);
+    NvccOptions rest = nvcc_call_without(options, 1U << FLAG_HOST_COMPILER | 1U << FLAG_THREADS);
     long threads = threads_for_file(rule_for(&context->settings.rules, job->source),
                                     job->architectures, job->budget.threads);
-    Words words = WORDS((char *)nvcc, "-noprof", "-ccbin",
+    Words words = WORDS((char *)name_to_call(job, nvcc, options), "-noprof", "-ccbin",
                         path_join(job->folder, path_name(toolkit->host_compiler)));
-    if (sets_threads && threads)
+    if (threads)
         words_add(&words, text_format("--threads=%ld", threads));
-    words_add_all(&words, nvcc_call_without(options, replaced).items);
+    words_add_all(&words, nvcc_call_write(&rest, job->folder).items);
     return words;
 }
 
@@ -118,50 +120,86 @@ static void restore_failure(const Job *job, Outcome *outcome) {
         outcome->status = failure;
 }
 
-// The name to call nvcc by, or NULL if its stages would be out of our sight.
+// NULL, or why its stages would be out of our sight.
 static const char *prepare(JobContext *context, const char *nvcc, const NvccOptions *options,
                            Toolkit *toolkit) {
     Job *unshared = context->job;
-    if (!toolkit_describe(nvcc, options, project_file(&context->project, "toolkits"), toolkit) ||
-        !job_share(context))
-        return NULL;
+    if (!is_known_compiler(nvcc))
+        return text_format("the compiler is a wrapper: %s", path_name(nvcc));
+    if (!toolkit_describe(nvcc, options, project_file(&context->project, "toolkits"), toolkit))
+        return "nvcc --dryrun fails, or shows a toolkit that is not understood";
+    if (!toolkit_is_called_directly(toolkit, nvcc))
+        return text_format("the compiler is a wrapper: %s", path_name(nvcc));
+    if (!job_share(context))
+        return text_format("no temporary folder can be made: %s", strerror(errno));
     Job *job = context->job;
+    const char *host = toolkit_tool(toolkit, toolkit->host_compiler);
     job->keeps_intermediates = nvcc_find(options, FLAG_KEEP) != NULL;
     job->has_full_debug_info = nvcc_find(options, FLAG_DEVICE_DEBUG) != NULL;
+    job->has_line_tables = job->has_full_debug_info || nvcc_find(options, FLAG_LINE_INFO);
     job->architectures = nvcc_call_width(options);
     job->adds_random_seed = toolkit->has_random_seed;
-    const char *name = name_to_call(job, nvcc, options, toolkit);
-    if (name && place_stand_ins(job, toolkit))
-        return name;
+    job->host_is_wrapped = host && !is_known_compiler(wrapper_skip(WORDS((char *)host)).items[0]);
+    if (place_stand_ins(job, toolkit))
+        return NULL;
     folder_remove(job->folder);
     context->job = unshared;
-    return NULL;
+    return "one of nvcc's tools was not found";
 }
 
-bool driver_run(JobContext *context, const char *nvcc, const NvccOptions *options,
-                Outcome *outcome) {
-    if (options->unreadable_file || nvcc_find(options, FLAG_HANDS_OFF) ||
-        !nvcc_call_can_remove(options, FLAG_HOST_COMPILER))
-        return false;
+// The second of two would draw a warning from nvcc, which ours would hide.
+static bool has_two_values(const NvccOptions *options, FlagRole role) {
+    const NvccOption *last = nvcc_find(options, role);
+    for (const NvccOption *option = options->items; last && option < last; option++)
+        if (option_has_role(option, role) && !text_equal(option->value, last->value))
+            return true;
+    return false;
+}
+
+static const char *obstacle_in_flags(const NvccOptions *options) {
+    const NvccOption *unusual = nvcc_find(options, FLAG_HANDS_OFF);
+    if (options->unreadable_file)
+        return text_format("an options file cannot be read: %s", options->unreadable_file);
+    if (unusual)
+        return text_format("nvcc has to run its stages itself (%s)", unusual->word);
+    return has_two_values(options, FLAG_HOST_COMPILER) ? "two host compilers are named (-ccbin)"
+                                                       : NULL;
+}
+
+static Outcome run_with_stand_ins(JobContext *context, Words words, const Toolkit *toolkit,
+                                  StageNotes *notes) {
+    Job *job = context->job;
+    enter_environment(job, toolkit);
+    Outcome outcome =
+        run_with_retries(job, (Command){.words = words,
+                                        .output = output_style_of_this_process(),
+                                        .may_start_daemon = context->settings.stage_launcher ||
+                                                            job->host_is_wrapped});
+    restore_failure(job, &outcome);
+    explain_full_disk(&outcome);
+    context->kernels = kernels_largest(file_text(path_join(job->folder, KERNEL_SIZES)));
+    file_read(path_join(job->folder, HOST_INPUTS), &notes->inputs);
+    file_read(path_join(job->folder, SOURCE_STAMPS), &notes->stamps);
+    return outcome;
+}
+
+const char *driver_run(JobContext *context, const char *nvcc, const NvccOptions *options,
+                       Outcome *outcome, StageNotes *notes) {
+    const char *obstacle = obstacle_in_flags(options);
+    if (obstacle)
+        return obstacle;
     Request request = driver_request(context->job);
     Grant grant;
     Toolkit toolkit;
     context->job->driver_ticket = admit_acquire(context->job, &request, &grant);
-    const char *name = grant.was_granted ? prepare(context, nvcc, options, &toolkit) : NULL;
+    bool runs = grant.was_granted && !(obstacle = prepare(context, nvcc, options, &toolkit));
     Job *job = context->job;
-    if (name) {
-        Command command = {.words = driver_words(context, name, options, &toolkit),
-                           .output = output_style_of_this_process(),
-                           .may_start_daemon = context->settings.stage_launcher != NULL};
-        enter_environment(job, &toolkit);
-        *outcome = run_with_retries(job, command);
-        restore_failure(job, outcome);
-        explain_full_disk(outcome);
-        context->kernels = kernels_largest(file_text(path_join(job->folder, KERNEL_SIZES)));
-    }
-    admit_release(job->driver_ticket, name && outcome->status && !job->is_called_off, 0);
+    *outcome = runs ? run_with_stand_ins(context, driver_words(context, nvcc, options, &toolkit),
+                                         &toolkit, notes)
+                    : (Outcome){.status = W_EXITCODE(EXIT_FAILURE, 0)};
+    admit_release(job->driver_ticket, runs && outcome->status && !job->is_called_off, 0);
     job->driver_ticket = NO_DRIVER;
-    if (name)
+    if (runs)
         folder_remove(job->folder);
-    return name != NULL;
+    return obstacle;
 }

@@ -1,19 +1,16 @@
 #include "launch/launch.h"
 
 #include "base/path.h"
-#include "base/units.h"
 #include "cache/statistics.h"
 #include "config/load.h"
 #include "host/events.h"
 #include "job/admit.h"
 #include "job/job_log.h"
 #include "job/record.h"
-#include "launch/by_products.h"
 #include "launch/ccache.h"
+#include "launch/compile.h"
 #include "launch/database_step.h"
 #include "launch/debug_limit.h"
-#include "launch/driver.h"
-#include "nvcc/call.h"
 #include "policy/budget.h"
 
 #include <stdlib.h>
@@ -29,6 +26,12 @@ static Words read_command(char **command) {
     }
     if (!*command)
         fail(EXIT_USAGE, "the launcher was given no command");
+    // The build tool's shell would have run these itself. CMake uses ":" for a missing ranlib.
+    if (TEXT_IS_ANY(*command, ":", ".", "command", "eval", "exec", "exit", "export", "set")) {
+        Words shell = WORDS("/bin/sh", "-c", "\"$@\"", "sh");
+        words_add_all(&shell, command);
+        return shell;
+    }
     // A limit-debug step is done here rather than in a process of its own, which would hide nvcc
     // from us.
     Words words = {0};
@@ -51,33 +54,8 @@ static size_t find_compiler(const Project *project, Words command) {
     return index;
 }
 
-static Words flags_of(Words command, const NvccOptions *options) {
-    Words flags = options->count ? (Words){0} : command;
-    for (size_t i = 0; i < options->count; i++)
-        if (!option_has_role(&options->items[i], FLAG_THREADS))
-            option_add_to(&flags, &options->items[i]);
-    return flags;
-}
-
-// An nvcc whose stages we cannot see holds a slot for each thread that the project asked for. If
-// that is over the budget, the flag goes: a number of ours would spoil another cache's keys.
-static void fit_threads(Work *work, size_t nvcc, const NvccOptions *options, long budget) {
-    const NvccOption *asked = nvcc_find(options, FLAG_THREADS);
-    if (!asked)
-        return;
-    long threads = strtol(asked->value, NULL, 10), width = nvcc_call_width(options);
-    work->slots = (int)(threads > 0 ? MIN(threads, width) : width);
-    if (work->slots <= budget || !nvcc_call_can_remove(options, FLAG_THREADS))
-        return;
-    work->slots = 1;
-    work->command.words.count = nvcc + 1;
-    words_add_all(&work->command.words, nvcc_call_without(options, 1U << FLAG_THREADS).items);
-}
-
 static _Noreturn void run_job(const LaunchRequest *request, Words command) {
     bool behind_ccache = request->outer_launcher != 0;
-    if (!ledger_open())
-        admit_run_without_ledger(request->build_dir, command);
     JobContext context = {.project = project_open(request->build_dir)};
     context.settings = settings_load(&context.project, LOAD_QUIETLY);
     database_step_if_due(&context.project);
@@ -94,30 +72,13 @@ static _Noreturn void run_job(const LaunchRequest *request, Words command) {
 
     budget_mark_held();
     events_start();
-    NvccOptions options =
-        is_nvcc ? nvcc_call_options(command.items + compiler + 1) : (NvccOptions){0};
-    job_begin(&context, request->source, request->object, flags_of(command, &options));
-    bool only_preprocesses = behind_ccache && words_have(command, "-E");
-    Outcome outcome;
-    if (!is_nvcc || compiler > 0 || !request->source ||
-        !driver_run(&context, command.items[0], &options, &outcome)) {
-        Work work = {.kind = !request->source    ? STAGE_LINK
-                             : only_preprocesses ? STAGE_PREPROCESS
-                                                 : STAGE_COMPILE,
-                     .arch = "",
-                     .command = {.words = command,
-                                 .output = output_style_of_this_process(),
-                                 .may_start_daemon = compiler > 0},
-                     .is_unrepeatable = !request->source && !words_have(command, "-o")};
-        fit_threads(&work, compiler, &options, context.job->budget.threads);
-        outcome = admit_and_run(&context, work).outcome;
-        if (work.kind == STAGE_COMPILE)
-            keep_by_products(&context, &work, !outcome.status);
-    }
+    Launch launch = {*request, command, compiler, is_nvcc};
+    bool only_preprocesses = launch_only_preprocesses(&launch);
+    Outcome outcome = compile_run(&context, launch);
     admit_exit_if_called_off(context.job, &outcome, request->object);
     outcome_print(&outcome);
     if (!events_interruption()) {
-        job_record(&context, outcome.status, !only_preprocesses);
+        job_record(&context, outcome.status, !only_preprocesses && context.job->run_count > 0);
         statistics_add_job(&context);
         if (!only_preprocesses) // and past ccache, which would store the lines with the object
             job_log(&context, command, outcome.status, request->outer_launcher);
@@ -127,10 +88,23 @@ static _Noreturn void run_job(const LaunchRequest *request, Words command) {
     events_exit_like(outcome.status);
 }
 
+// As CMake's rules give them: the word after -o, and the one before that or else the last.
+static void find_files(LaunchRequest *request, Words command) {
+    for (size_t i = 1; i + 1 < command.count; i++) {
+        if (!text_equal(command.items[i], "-o"))
+            continue;
+        request->object = command.items[i + 1];
+        if (request->source)
+            request->source = command.items[i + 2 == command.count ? i - 1 : command.count - 1];
+    }
+}
+
 static _Noreturn void launch(LaunchRequest request, char **command) {
     Words words = read_command(command);
     if (budget_is_held_above())
         exec_untouched(words);
+    if (text_equal(request.object, "-"))
+        find_files(&request, words);
     run_job(&request, words);
 }
 

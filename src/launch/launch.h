@@ -1,7 +1,7 @@
 // The launcher that CMake puts in front of every compile and link.
 #pragma once
 
-// BUILD_DIR SOURCE OBJECT COMMAND...
+// BUILD_DIR SOURCE OBJECT COMMAND... Files given as "-" are read from the command.
 _Noreturn void launch_compile(char **arguments);
 // BUILD_DIR OUTPUT COMMAND...
 _Noreturn void launch_link(char **arguments);

@@ -6,6 +6,8 @@
 #include "host/events.h"
 #include "launch/by_products.h"
 #include "launch/driver.h"
+#include "nvcc/wrapper.h"
+#include "preload/events.h"
 
 #include <stdlib.h>
 #include <sys/auxv.h>
@@ -86,15 +88,21 @@ void stand_in_run_if_called(char **arguments) {
     Words words = WORDS(leave_environment(folder, path_name(called)));
     words_add_all(&words, arguments + 1);
     StageKind kind = kind_of(path_name(called), words);
+    JobContext context = job_join(folder);
+    bool is_host_compiler = stage_named(path_name(called)) == STAGE_KINDS;
+    bool is_wrapper = is_host_compiler && context.job->host_is_wrapped;
+    if (is_wrapper)
+        job_prepare_for_server(context.job);
+    else if (is_host_compiler)
+        words = wrapper_skip(words);
     if (kind == STAGE_KINDS || !ledger_open())
         exec_untouched(words);
 
     events_start();
-    JobContext context = job_join(folder);
     OutputStyle output = context.job->on_terminal ? OUTPUT_TERMINAL : OUTPUT_SEPARATE;
     Work work = {kind,
                  architecture_of(kind, words),
-                 {.words = words, .output = output},
+                 {.words = words, .output = output, .may_start_daemon = is_wrapper},
                  slots_of(words),
                  false};
     Outcome outcome = reuse_or_run(&context, work);

@@ -1,5 +1,7 @@
 #include "nvcc/call.h"
 
+#include "base/file.h"
+#include "base/hash.h"
 #include "base/units.h"
 
 #include <stdlib.h>
@@ -17,37 +19,66 @@ static const char *flags_in(OptionSource source) {
 
 NvccOptions nvcc_call_options(char *const *arguments) {
     NvccOptions options = {0};
-    nvcc_parse(&options, words_split_quoted(flags_in(FROM_PREPEND_FLAGS)).items, FROM_PREPEND_FLAGS,
-               NULL);
+    nvcc_parse(&options, nvcc_split_variable(flags_in(FROM_PREPEND_FLAGS)).items,
+               FROM_PREPEND_FLAGS, NULL);
     nvcc_parse(&options, arguments, FROM_COMMAND, NULL);
-    nvcc_parse(&options, words_split_quoted(flags_in(FROM_APPEND_FLAGS)).items, FROM_APPEND_FLAGS,
+    nvcc_parse(&options, nvcc_split_variable(flags_in(FROM_APPEND_FLAGS)).items, FROM_APPEND_FLAGS,
                NULL);
     return options;
 }
 
-bool nvcc_call_can_remove(const NvccOptions *options, FlagRole role) {
-    for (size_t i = 0; i < options->count; i++) {
-        OptionSource source = options->items[i].source;
-        // A variable with quotes could not be written back as it was meant.
-        if (option_has_role(&options->items[i], role) && source != FROM_COMMAND &&
-            (source == FROM_FILE || strpbrk(flags_in(source), "\"'\\")))
-            return false;
+NvccOptions nvcc_call_without(const NvccOptions *options, unsigned roles) {
+    NvccOptions copy = *options;
+    copy.items = arena_alloc((copy.capacity = copy.count) * sizeof(NvccOption));
+    for (size_t i = 0; i < copy.count; i++) {
+        NvccOption *option = &copy.items[i];
+        *option = options->items[i];
+        option->is_removed |= option->flag && (roles >> option->flag->role & 1);
     }
-    return true;
+    return copy;
 }
 
-Words nvcc_call_without(const NvccOptions *options, unsigned roles) {
-    Words kept[FROM_FILE + 1] = {0};
-    bool edited[FROM_FILE + 1] = {0};
-    for (size_t i = 0; i < options->count; i++) {
-        const NvccOption *option = &options->items[i];
-        if (option->flag && (roles >> option->flag->role & 1))
-            edited[option->source] = true;
+// An options file and the ones that it names become one. NULL if nothing in them was changed.
+static const char *copy_options_file(const NvccOption *first, const NvccOption *end,
+                                     const char *folder) {
+    Bytes text = {0};
+    bool is_changed = false;
+    for (const NvccOption *option = first; option < end && option->depth; option++) {
+        is_changed |= option->is_removed || !option->spelling;
+        if (option->is_removed || option_has_role(option, FLAG_OPTIONS_FILE))
+            continue;
+        if (option->spelling)
+            bytes_format(&text, "%s\n", option->spelling);
+        else if (option->value_is_separate)
+            bytes_format(&text, "%s \"%s\"\n", option->word, option->value);
         else
+            bytes_format(&text, "\"%s\"\n", option->word);
+    }
+    if (!is_changed)
+        return NULL;
+    Hash name = {0};
+    hash_bytes(&name, "options", text);
+    const char *path = text_format("%s/forge-options-%s.rsp", folder, hash_hex(name));
+    if (!file_write_if_changed(path, text))
+        fail_errno("write", path);
+    return text.size ? path : "";
+}
+
+Words nvcc_call_write(const NvccOptions *options, const char *folder) {
+    Words kept[FROM_FILE] = {0};
+    const NvccOption *end = options->items + options->count;
+    for (const NvccOption *option = options->items; option < end; option++) {
+        if (option->depth || option->is_removed)
+            continue;
+        const char *copy =
+            options->unreadable_file ? NULL : copy_options_file(option + 1, end, folder);
+        if (!copy)
             option_add_to(&kept[option->source], option);
+        else if (*copy) // nvcc refuses an empty file
+            words_add(&kept[option->source], text_format("--options-file=%s", copy));
     }
     for (OptionSource source = FROM_PREPEND_FLAGS; source <= FROM_APPEND_FLAGS; source++)
-        if (edited[source])
+        if (*flags_in(source))
             setenv(VARIABLES[source], words_join(kept[source], " "), 1);
     return kept[FROM_COMMAND];
 }
@@ -57,5 +88,11 @@ long nvcc_call_width(const NvccOptions *options) {
     for (size_t i = 0; i < architectures.count; i++)
         if (text_starts(architectures.items[i], "all"))
             return WIDTH_OF_ALL;
-    return MAX((long)architectures.count, 1);
+    // -arch=sm_90a alone stands for two passes: compute_90 as well as compute_90a.
+    const NvccOption *short_form =
+        nvcc_find(options, FLAG_CODE) ? NULL : nvcc_find(options, FLAG_ARCH);
+    const char *name = short_form ? text_after(short_form->value, "sm_") : NULL;
+    size_t digits = name ? strspn(name, "0123456789") : 0;
+    bool adds_plain = name && name[digits] && !words_have(architectures, text_copy(name, digits));
+    return MAX((long)architectures.count + adds_plain, 1);
 }

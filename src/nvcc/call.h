@@ -5,12 +5,16 @@
 
 NvccOptions nvcc_call_options(char *const *arguments);
 
-// Whether every option with this role is somewhere that nvcc_call_without can edit.
-bool nvcc_call_can_remove(const NvccOptions *options, FlagRole role);
+// A copy, with the options removed whose role is in `roles`, a set of 1 << role.
+NvccOptions nvcc_call_without(const NvccOptions *options, unsigned roles);
 
-// The arguments less the options whose role is in `roles`, a set of 1 << role. Removes them from
-// this process's environment too.
-Words nvcc_call_without(const NvccOptions *options, unsigned roles);
+// The arguments that give nvcc these options, after some were removed or changed. The two variables
+// are changed in this process's environment. An options file is never changed: nvcc is given a copy
+// in `folder`, with every other option spelled as it was.
+Words nvcc_call_write(const NvccOptions *options, const char *folder);
 
 // How many architectures could be compiled side by side.
 long nvcc_call_width(const NvccOptions *options);
+
+// A `folder` for copies that outlive the call. CMake runs every compile beside one of this name.
+#define OPTIONS_COPIES "CMakeFiles"

@@ -1,34 +1,20 @@
 #include "nvcc/cubin.h"
 
-#include <elf.h>
+#include "nvcc/elf.h"
+
 #include <stdlib.h>
 
 enum { KERNELS_KEPT = 3, LONGEST_SYMBOL = 8192 };
 
-static bool read_at(Bytes file, uint64_t offset, void *into, size_t size) {
-    if (offset > file.size || size > file.size - offset)
-        return false;
-    memcpy(into, file.data + offset, size);
-    return true;
-}
-
 // Each function has a section of its own, named .text.<symbol>.
 Bytes kernels_in_cubin(Bytes cubin) {
     Bytes lines = {0};
-    Elf64_Ehdr header;
-    Elf64_Shdr names, section;
-    if (!read_at(cubin, 0, &header, sizeof header) ||
-        memcmp(header.e_ident, ELFMAG, SELFMAG) != 0 ||
-        !read_at(cubin, header.e_shoff + header.e_shstrndx * sizeof names, &names, sizeof names))
-        return lines;
-    for (size_t i = 0; i < header.e_shnum && read_at(cubin, header.e_shoff + i * sizeof section,
-                                                     &section, sizeof section);
-         i++) {
-        uint64_t offset = names.sh_offset + section.sh_name;
-        const char *symbol = offset < cubin.size ? text_after(cubin.data + offset, ".text.") : NULL;
-        if (symbol)
-            bytes_format(&lines, "%ju %.*s\n", (uintmax_t)section.sh_size, LONGEST_SYMBOL, symbol);
-    }
+    ElfSections sections = elf_sections(cubin);
+    for (const ElfSection *section = sections.items; section < sections.items + sections.count;
+         section++)
+        if (text_starts(section->name, ".text."))
+            bytes_format(&lines, "%zu %.*s\n", section->size, LONGEST_SYMBOL,
+                         section->name + strlen(".text."));
     return lines;
 }
 

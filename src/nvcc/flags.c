@@ -103,6 +103,7 @@ static const NvccFlag FLAGS[] = {
     {"--diag-suppress", "-diag-suppress", VALUE, FLAG_NVCC_ONLY, NULL},
     {"--diag-warn", "-diag-warn", VALUE, FLAG_NVCC_ONLY, NULL},
     {"--brief-diagnostics", "-brief-diag", VALUE, FLAG_NVCC_ONLY, NULL},
+    {"--sanitize", "-sanitize", VALUE, FLAG_NVCC_ONLY, NULL},
     {"--qpp-config", "-qpp-config", VALUE, FLAG_NVCC_ONLY, NULL},
 };
 
@@ -134,25 +135,59 @@ static NvccOption read_option(char *const *arguments) {
     return option;
 }
 
-static void parse_nested(NvccOptions *options, char *const *arguments, OptionSource source,
+typedef struct {
+    Words words, spellings;
+} Arguments;
+
+// Only double quotes group. In a file they are dropped, and a backslash escapes the next
+// character; in a variable, both stay as they are.
+static Arguments split(const char *text, bool is_file) {
+    static const char BLANKS[] = " \t\r\n";
+    Arguments arguments = {0};
+    char *out = arena_alloc(strlen(text) + 1);
+    while (*(text += strspn(text, BLANKS))) {
+        const char *start = text;
+        words_add(&arguments.words, out);
+        for (bool is_quoted = false; *text && (is_quoted || !strchr(BLANKS, *text)); text++) {
+            is_quoted ^= *text == '"';
+            if (is_file && *text == '\\' && text[1])
+                *out++ = *++text;
+            else if (!is_file || *text != '"')
+                *out++ = *text;
+        }
+        words_add(&arguments.spellings, text_copy(start, (size_t)(text - start)));
+        out++;
+    }
+    return arguments;
+}
+
+Words nvcc_split_variable(const char *text) {
+    return split(text, false).words;
+}
+
+static void parse_nested(NvccOptions *options, Arguments arguments, OptionSource source,
                          const char *folder, int depth) {
-    while (arguments && *arguments) {
-        NvccOption option = read_option(arguments);
+    for (size_t next = 0; next < arguments.words.count;) {
+        NvccOption option = read_option(arguments.words.items + next);
         option.source = source;
-        arguments += 1 + option.value_is_separate;
+        option.depth = depth;
+        char **spelled = arguments.spellings.items;
+        if (depth)
+            option.spelling = text_format("%s %s", spelled[next],
+                                          option.value_is_separate ? spelled[next + 1] : "");
+        next += 1 + option.value_is_separate;
         options->items =
             arena_grow(options->items, &options->capacity, options->count + 1, sizeof option);
         options->items[options->count++] = option;
         Words files = {0};
         if (option_has_role(&option, FLAG_OPTIONS_FILE))
-            files = words_split(option.value, ",");
+            files = words_split(option.value, ",\"");
         for (size_t i = 0; i < files.count && !options->unreadable_file; i++) {
             const char *path = folder && *files.items[i] != '/' ? path_join(folder, files.items[i])
                                                                 : files.items[i];
             Bytes text;
             if (depth < DEEPEST_OPTIONS_FILE && file_read_limited(path, OPTIONS_FILE_LIMIT, &text))
-                parse_nested(options, words_split_quoted(text.data).items, FROM_FILE, folder,
-                             depth + 1);
+                parse_nested(options, split(text.data, true), FROM_FILE, folder, depth + 1);
             else
                 options->unreadable_file = path;
         }
@@ -161,11 +196,11 @@ static void parse_nested(NvccOptions *options, char *const *arguments, OptionSou
 
 void nvcc_parse(NvccOptions *options, char *const *arguments, OptionSource source,
                 const char *folder) {
-    parse_nested(options, arguments, source, folder, 0);
+    parse_nested(options, (Arguments){.words = words_from(arguments)}, source, folder, 0);
 }
 
 bool option_has_role(const NvccOption *option, FlagRole role) {
-    return option->flag && option->flag->role == role;
+    return option->flag && option->flag->role == role && !option->is_removed;
 }
 
 const NvccOption *nvcc_find(const NvccOptions *options, FlagRole role) {

@@ -36,6 +36,9 @@ typedef struct {
     const char *word, *value;
     OptionSource source;
     bool value_is_separate;
+    int depth;            // of options files
+    const char *spelling; // in such a file, with its quotes; NULL once the words were changed
+    bool is_removed;      // see nvcc_call_write
 } NvccOption;
 
 typedef struct {
@@ -49,8 +52,11 @@ typedef struct {
 void nvcc_parse(NvccOptions *options, char *const *arguments, OptionSource source,
                 const char *folder);
 
+// Splits NVCC_PREPEND_FLAGS or NVCC_APPEND_FLAGS as nvcc does.
+Words nvcc_split_variable(const char *text);
+
 bool option_has_role(const NvccOption *option, FlagRole role);
-// The last option with this role, or NULL.
+// The last option with this role that was not removed, or NULL.
 const NvccOption *nvcc_find(const NvccOptions *options, FlagRole role);
 // Adds the option as it was written.
 void option_add_to(Words *words, const NvccOption *option);

@@ -1,13 +1,15 @@
 #include "nvcc/tool_call.h"
 
+#include "base/file.h"
 #include "base/path.h"
+#include "trace/trace.h"
 
 #include <stdlib.h>
 
 static const char FATBIN_PLACEHOLDER[] = "forge_placeholder.fatbin.c";
 static const char STUB_PLACEHOLDER[] = "forge_placeholder.stub.c";
 
-typedef enum { KEYED, KEYED_WITH_VALUE, NAMES_FILE, BYPASSED } Treatment;
+typedef enum { KEYED, KEYED_WITH_VALUE, NAMES_SOURCE, NAMES_FILE, BYPASSED } Treatment;
 
 // `names` are separated by spaces. One that ends in '*' is a prefix.
 typedef struct {
@@ -27,9 +29,13 @@ static const FlagGroup GROUPS[] = {
     {STAGE_CICC, NAMES_FILE, "--include_file_name", FILE_FATBIN_NAME, NULL},
     {STAGE_CICC, BYPASSED, "-g --device-debug --debug_mode", 0, "device debug info (-G)"},
     {STAGE_CICC, BYPASSED, "-lto -olto", 0, "link-time optimisation (-dlto)"},
-    {STAGE_CICC, BYPASSED, "-show-src", 0, "source text in PTX"},
+    {STAGE_CICC, BYPASSED, "-show-src", 0, "source text in PTX (-src-in-ptx)"},
+    {STAGE_CICC, BYPASSED, "--device-syntax-only", 0, "-fdevice-syntax-only"},
+    {STAGE_CICC, BYPASSED, "-inline-info", 0, "optimisation remarks (-opt-info)"},
+    {STAGE_CICC, BYPASSED, "--emit-optix-ir", 0, "OptiX IR (-optix-ir)"},
+    {STAGE_CICC, NAMES_SOURCE, "--orig_src_file_name --orig_src_path_name --frandom-seed", 0, NULL},
     {STAGE_CICC, KEYED_WITH_VALUE,
-     "-arch -maxreg --orig_src_file_name --orig_src_path_name --frandom-seed --diag_suppress "
+     "-arch -maxreg -split-compile --diag_suppress "
      "--diag_warn --diag_warning --diag_error --diag_remark --pending_instantiations "
      "--context_limit",
      0, NULL},
@@ -42,7 +48,9 @@ static const FlagGroup GROUPS[] = {
      "-kernel-params-are-restrict -w -Werror --promote_warnings --diag_suppress=* "
      "--diag_warn=* --diag_warning=* --diag_error=* --diag_remark=* --pending_instantiations=* "
      "--context_limit=* --unsigned_chars --unsigned_wchar_t --arm --aarch64 --no_exceptions "
-     "--Wreorder --Werror=* -O0 -O1 -O2 -O3",
+     "--Wreorder --Werror=* -O0 -O1 -O2 -O3 --host-stub-linkage-explicit --Ofast-compile=* "
+     "--no_host_device_initializer_list --no_host_device_move_forward --keep-device-functions "
+     "--partial-link --brief_diagnostics -jump-table-density=*",
      0, NULL},
 
     {STAGE_PTXAS, NAMES_FILE, "-o", FILE_OUTPUT, NULL},
@@ -53,7 +61,9 @@ static const FlagGroup GROUPS[] = {
      "-dlcm=* -dscm=* --def-load-cache=* --def-store-cache=* -warn-spills --warn-on-spills "
      "-warn-lmem-usage --warn-on-local-memory-usage -warn-double-usage "
      "--warn-on-double-precision-use --register-usage-level=* --allow-expensive-optimizations=* "
-     "--fmad=* -fmad=* -suppress-stack-size-warning --suppress-stack-size-warning",
+     "--fmad=* -fmad=* -suppress-stack-size-warning --suppress-stack-size-warning "
+     "--Ofast-compile=* -split-compile=* --split-compile=* -ewp -e=* --device-stack-protector=* "
+     "-sanitize=*",
      0, NULL},
     {STAGE_PTXAS, KEYED_WITH_VALUE, "--fmad -maxrregcount --maxrregcount", 0, NULL},
 
@@ -65,16 +75,28 @@ static const FlagGroup GROUPS[] = {
 
     {STAGE_HOST, NAMES_FILE, "-o", FILE_OUTPUT, NULL},
     {STAGE_HOST, BYPASSED, "-g*", 0, "host debug info (-g)"},
-    {STAGE_HOST, BYPASSED, "-Wa,* -Wp,*", 0, "options for the assembler or preprocessor"},
+    {STAGE_HOST, BYPASSED, "-pg", 0, "profiling (-pg)"},
+    {STAGE_HOST, BYPASSED, "-Wa,* -Wp,*", 0,
+     "options for the assembler or preprocessor (-Wa, -Wp)"},
     {STAGE_HOST, KEYED_WITH_VALUE, "-x -D -U -I -isystem", 0, NULL},
     {STAGE_HOST, KEYED,
      "-c -D* -U* -I* -isystem* -O* -W* -w -std=* -m* -pedantic -pthread -pipe -fPIC -fpic -fPIE "
      "-fpie -fvisibility* -frandom-seed=* -fopenmp -fexceptions -fno-exceptions -fno-rtti "
      "-ffunction-sections -fdata-sections -fno-strict-aliasing -fno-omit-frame-pointer -fno-plt "
      "-fstack-protector* -ffast-math -fno-math-errno -ffp-contract=* -fexcess-precision=* "
-     "-ftemplate-* -fdiagnostics-color* -fmessage-length=* -ftree-vectorize -funroll-loops",
+     "-ftemplate-* -fdiagnostics-color* -fmessage-length=* -ftree-vectorize -funroll-loops "
+     "-ffile-prefix-map=* -fdebug-prefix-map=* -fmacro-prefix-map=* -fprofile-prefix-map=* "
+     "-fwrapv -fno-strict-overflow -funsigned-char -fsigned-char -fstack-clash-protection "
+     "-fcf-protection* -fno-semantic-interposition -fasynchronous-unwind-tables -fpermissive "
+     "-fno-trapping-math -fno-finite-math-only -fno-common -fno-builtin* -fopenmp-simd --sysroot=*",
      0, NULL},
 };
+
+// All that nvcc passes to a stage of its own accord is in the table.
+static const char *const PASSED_BY[STAGE_KINDS] = {[STAGE_CICC] = "-Xcicc or -Xcudafe",
+                                                   [STAGE_PTXAS] = "-Xptxas",
+                                                   [STAGE_FATBINARY] = "-Xfatbin",
+                                                   [STAGE_HOST] = "-Xcompiler"};
 
 static bool lists(const char *names, const char *word) {
     for (const char *name = names; *name; name += strspn(name, " ")) {
@@ -111,8 +133,9 @@ static size_t read_word(ToolCall *call, StageKind kind, size_t index) {
     }
     const FlagGroup *group = group_of(kind, word);
     if (!group || group->treatment == BYPASSED) {
-        call->bypass =
-            group ? group->reason : text_format("unknown flag %.*s", (int)strcspn(word, "="), word);
+        call->bypass = group ? group->reason
+                             : text_format("unknown flag %.*s (%s)", (int)strcspn(word, "="), word,
+                                           PASSED_BY[kind]);
         return 1;
     }
     if (group->treatment == NAMES_FILE && strchr(word, '=')) {
@@ -121,13 +144,14 @@ static size_t read_word(ToolCall *call, StageKind kind, size_t index) {
                  (size_t)((field ? strchr(field, '=') : strchr(word, '=')) + 1 - word));
         return 1;
     }
-    hash_text(&call->flags, "flag", word);
+    if (group->treatment != NAMES_SOURCE)
+        hash_text(&call->flags, "flag", word);
     if (group->treatment == KEYED || !next)
         return 1;
     if (group->treatment == NAMES_FILE)
         add_file(call, group->role, index + 1, 0);
     else
-        hash_text(&call->flags, "value", next);
+        hash_text(group->treatment == NAMES_SOURCE ? &call->source : &call->flags, word, next);
     return 2;
 }
 
@@ -137,25 +161,15 @@ static bool has_usual_files(const ToolCall *call, StageKind kind) {
         counts[call->files[i].role]++;
     if (kind == STAGE_FATBINARY)
         return counts[FILE_INPUT] && counts[FILE_OUTPUT];
-    return counts[FILE_INPUT] == 1 && counts[FILE_OUTPUT] == 1 &&
-           (kind != STAGE_CICC || (counts[FILE_STUB] == 1 && counts[FILE_MODULE_ID] == 1 &&
+    // With no output, ptxas only checks the PTX. With no stub, cicc makes a PTX target.
+    return counts[FILE_INPUT] == 1 && counts[FILE_OUTPUT] <= 1 &&
+           (counts[FILE_OUTPUT] || kind == STAGE_PTXAS) &&
+           (kind != STAGE_CICC || (counts[FILE_STUB] <= 1 && counts[FILE_MODULE_ID] == 1 &&
                                    counts[FILE_FATBIN_NAME] == 1));
-}
-
-static Hash identify_tool(StageKind kind, const char *program) {
-    Hash tool = {0};
-    hash_text(&tool, "stage", stage_name(kind));
-    hash_file_identity(&tool, "program", program);
-    const char *library = getenv("NVVMIR_LIBRARY_DIR");
-    if (kind == STAGE_CICC)
-        hash_file_identity(&tool, "libdevice",
-                           path_join(library ? library : "", "libdevice.10.bc"));
-    return tool;
 }
 
 ToolCall tool_call_parse(StageKind kind, Words words) {
     ToolCall call = {.words = words,
-                     .tool = identify_tool(kind, words.items[0]),
                      .has_line_info = words_have(words, "-generate-line-info"),
                      .writes_module_id = words_have(words, "--gen_module_id_file")};
     for (size_t index = 1; index < words.count && !call.bypass;)
@@ -194,6 +208,15 @@ static Bytes rename_in(Bytes stub, const char *old_name, const char *new_name) {
     return bytes_replace(stub, text_format("\"%s\"", old_name), text_format("\"%s\"", new_name));
 }
 
+bool tool_call_read_stub(const ToolCall *call, Bytes *stub) {
+    const char *path = tool_call_path(call, FILE_STUB);
+    *stub = (Bytes){0};
+    if (!path || !file_read(path, stub))
+        return !path;
+    *stub = stub_without_names(call, *stub);
+    return true;
+}
+
 Bytes stub_without_names(const ToolCall *call, Bytes stub) {
     stub = rename_in(stub, tool_call_path(call, FILE_FATBIN_NAME), FATBIN_PLACEHOLDER);
     return rename_in(stub, tool_call_path(call, FILE_STUB), STUB_PLACEHOLDER);
@@ -202,4 +225,19 @@ Bytes stub_without_names(const ToolCall *call, Bytes stub) {
 Bytes stub_with_names(const ToolCall *call, Bytes stub) {
     stub = rename_in(stub, FATBIN_PLACEHOLDER, tool_call_path(call, FILE_FATBIN_NAME));
     return rename_in(stub, STUB_PLACEHOLDER, tool_call_path(call, FILE_STUB));
+}
+
+const char *tool_call_libdevice(void) {
+    const char *folder = getenv("NVVMIR_LIBRARY_DIR");
+    return path_join(folder ? folder : "", "libdevice.10.bc");
+}
+
+void tool_call_note_in_trace(const ToolCall *call) {
+    trace_note(EVENT_PROGRAM, call->words.items[0]);
+    for (const ToolFile *file = call->files; file < call->files + call->file_count; file++) {
+        if (file->role == FILE_OUTPUT)
+            trace_note(EVENT_WRITTEN, file->path);
+        else if (file->role == FILE_MODULE_ID)
+            trace_note(EVENT_PROGRAM, tool_call_libdevice());
+    }
 }

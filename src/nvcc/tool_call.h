@@ -22,8 +22,8 @@ typedef struct {
 typedef struct {
     Words words;
     const char *bypass; // why it cannot be cached, or NULL
-    Hash tool;          // the program and what it loads
-    Hash flags;         // everything but the names of its files
+    Hash flags;         // everything but the names of its files, and:
+    Hash source;        // the name and the random seed of the file that is being compiled
     bool has_line_info, writes_module_id;
     ToolFile *files;
     size_t file_count, file_capacity;
@@ -38,3 +38,10 @@ ToolCall tool_call_moved(const ToolCall *call, const char *folder);
 // A stub names itself and the fatbin. These swap the names of one run for placeholders, and back.
 Bytes stub_without_names(const ToolCall *call, Bytes stub);
 Bytes stub_with_names(const ToolCall *call, Bytes stub);
+// Reads the stub, without names. It is empty if the call makes none.
+bool tool_call_read_stub(const ToolCall *call, Bytes *stub);
+
+// For a stage that does not run under the trace: tells the trace what it would have seen.
+void tool_call_note_in_trace(const ToolCall *call);
+// The library that cicc loads.
+const char *tool_call_libdevice(void);

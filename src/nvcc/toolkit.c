@@ -6,13 +6,12 @@
 #include "host/child.h"
 
 #include <stdlib.h>
+#include <sys/stat.h>
 
 // The profile adds to these, or nvcc consults them, so each value has a description of its own.
 static const char *const INHERITED[] = {
     "PATH",      "LD_LIBRARY_PATH", "INCLUDES",    "SYSTEM_INCLUDES",
     "LIBRARIES", "CUDAFE_FLAGS",    "PTXAS_FLAGS", "NVCC_CCBIN"};
-
-enum { LONGEST_SCRIPT = 1 << 16 };
 
 typedef struct {
     Words variables, commands;
@@ -25,7 +24,7 @@ static Plan read_plan(const char *text) {
         const char *line = text_after(lines.items[i], "#$ ");
         if (!line)
             continue;
-        size_t name = strspn(line, "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_");
+        size_t name = strcspn(line, "= \"");
         words_add(name && line[name] == '=' ? &plan.variables : &plan.commands, line);
     }
     return plan;
@@ -37,7 +36,8 @@ static const char *dry_run(Words prefix, Words flags) {
     words_add_all(&words, prefix.items);
     words_add_all(&words, flags.items);
     words_add_all(&words, WORDS("--dryrun", "--keep", "-c", "probe.cu").items);
-    Outcome outcome = child_run((Command){.words = words, .output = OUTPUT_MERGED});
+    Outcome outcome =
+        child_run((Command){.words = words, .output = OUTPUT_MERGED, .may_start_daemon = true});
     return outcome.status == 0 ? bytes_text(outcome.err) : "";
 }
 
@@ -114,18 +114,11 @@ const char *toolkit_variable(const Toolkit *toolkit, const char *name) {
     return NULL;
 }
 
-const char *toolkit_bare_nvcc(const Toolkit *toolkit, const char *nvcc) {
+bool toolkit_is_called_directly(const Toolkit *toolkit, const char *nvcc) {
     const char *here = toolkit_variable(toolkit, "_HERE_");
-    const char *program = path_join(here ? here : "", "nvcc");
-    Bytes script;
-    if (!file_read_limited(nvcc, LONGEST_SCRIPT, &script))
-        return text_equal(nvcc, program) ? program : NULL;
-    const char *forward = text_format("exec %s \"$@\"", program);
-    Words lines = words_split(bytes_text(script), "\n");
-    for (size_t i = 0; i < lines.count; i++)
-        if (*lines.items[i] != '#')
-            return text_equal(lines.items[i], forward) ? program : NULL;
-    return NULL;
+    struct stat called, own;
+    return here && stat(nvcc, &called) == 0 && stat(path_join(here, path_name(nvcc)), &own) == 0 &&
+           called.st_dev == own.st_dev && called.st_ino == own.st_ino;
 }
 
 const char *toolkit_tool(const Toolkit *toolkit, const char *name) {

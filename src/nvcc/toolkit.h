@@ -16,8 +16,7 @@ bool toolkit_describe(const char *nvcc, const NvccOptions *options, const char *
 
 // The value that the toolkit gives the variable, or NULL.
 const char *toolkit_variable(const Toolkit *toolkit, const char *name);
-// The nvcc program, if `nvcc` is that program or a script that only passes its arguments on to it,
-// as Debian's does; else NULL.
-const char *toolkit_bare_nvcc(const Toolkit *toolkit, const char *nvcc);
+// False if another program stands between that name and the toolkit's nvcc.
+bool toolkit_is_called_directly(const Toolkit *toolkit, const char *nvcc);
 // The real program behind cicc, ptxas, the host compiler and so on; or NULL.
 const char *toolkit_tool(const Toolkit *toolkit, const char *name);

@@ -1,9 +1,8 @@
 #include "remote/hand_off.h"
 
 #include "base/file.h"
-#include "base/path.h"
+#include "cxx/lexer.h"
 
-#include <stdlib.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -35,12 +34,24 @@ static bool fetch_outputs(const ToolCall *call, const ToolCall *moved, const Too
     return true;
 }
 
+// Line tables name such a source by the folder that cicc runs in.
+static bool must_stay_in_this_folder(const ToolCall *call) {
+    Bytes text;
+    if (!call->has_line_info || !file_read(tool_call_path(call, FILE_INPUT), &text))
+        return false;
+    Words files = marked_files(text, true);
+    for (size_t i = 0; i < files.count; i++)
+        if (!strchr("/<", *files.items[i]))
+            return true;
+    return false;
+}
+
 // nvcc's temporary names hold a process id, which would make every call look new to another
 // cache. So the stage runs in a folder of its own, on files that always have the same names.
 Finished hand_off_or_run(const JobContext *context, Work work, const ToolCall *call) {
     const char *launcher = context->settings.stage_launcher;
     if (!launcher || (work.kind != STAGE_CICC && work.kind != STAGE_PTXAS) || call->bypass ||
-        context->job->keeps_intermediates)
+        context->job->keeps_intermediates || must_stay_in_this_folder(call))
         return admit_and_run(context, work);
     const char *folder = job_scratch_folder(context->job);
     ToolCall moved = tool_call_moved(call, folder ? folder : "");
@@ -52,7 +63,8 @@ Finished hand_off_or_run(const JobContext *context, Work work, const ToolCall *c
     words_add_all(&work.command.words, relative.words.items);
     work.command.folder = folder;
     work.command.may_start_daemon = true;
-    setenv("TMPDIR", path_parent(context->job->folder), 1); // a server outlives the job's folder
+    tool_call_note_in_trace(call);
+    job_prepare_for_server(context->job);
     Finished finished = admit_and_run(context, work);
     if (!finished.outcome.status && !fetch_outputs(call, &moved, &relative)) {
         bytes_format(&finished.outcome.err,

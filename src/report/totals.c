@@ -7,6 +7,10 @@ double run_seconds(const json_t *run) {
     return json_number_at(run, "end") - json_number_at(run, "start");
 }
 
+bool is_whole_result(const json_t *reuse) {
+    return stage_named(json_text_at(reuse, "stage")) >= STAGE_COMPILE;
+}
+
 char *run_title(const json_t *run) {
     return stage_title(stage_named(json_text_at(run, "stage")), json_text_at(run, "arch"));
 }
@@ -89,7 +93,11 @@ void totals_add(Totals *totals, const json_t *record) {
         add_run(totals, json_array_get(runs, i));
     for (size_t i = 0; i < json_array_size(reuses); i++) {
         const json_t *reuse = json_array_get(reuses, i);
-        ++*(json_is_true(json_object_get(reuse, "hit")) ? &totals->hits : &totals->misses);
+        // A whole result that missed is counted by its stages, if it has any.
+        if (json_is_true(json_object_get(reuse, "hit")))
+            totals->hits++;
+        else if (!is_whole_result(reuse) || json_array_size(reuses) == 1)
+            totals->misses++;
         totals->saved_seconds += json_number_at(reuse, "saved");
     }
     if (json_array_size(runs)) // before its first stage, a file waits to be let in at all

@@ -26,3 +26,5 @@ json_t *chain_of(const json_t *record, double *seconds);
 double run_seconds(const json_t *run);
 // Of a run, or of what the cache did: such as "cicc 90".
 char *run_title(const json_t *run);
+// Whether what the cache did is about a whole compile or link, not one of its stages.
+bool is_whole_result(const json_t *reuse);

@@ -84,7 +84,8 @@ class Tree:
         self.tool, self.folder, self.helper = tool, folder / f"{tool}-build", options.helper
         defines = ["CMAKE_BUILD_TYPE=Release", *options.defines]
         if tool == "forge":
-            defines += [f"CMAKE_PROJECT_INCLUDE={ROOT}/cmake/ForgeParallel.cmake", f"FORGE_PARALLEL_EXECUTABLE={self.helper}"]
+            defines += [f"CMAKE_PROJECT_INCLUDE={ROOT}/cmake/ForgeParallel.cmake", f"FORGE_PARALLEL_EXECUTABLE={self.helper}",
+                        f"FORGE_CACHE_DIR={self.folder}/forge/cache"]
         elif tool not in ("plain", "make"):
             defines.append(f"CMAKE_CUDA_COMPILER_LAUNCHER={tool}")
         generator = "Unix Makefiles" if tool == "make" else "Ninja"
@@ -103,7 +104,7 @@ class Tree:
     def clean(self) -> None:
         """Keeps the history, but no object and nothing cached."""
         run("cmake", "--build", self.folder, "--target", "clean")
-        for store in self.folder.glob("forge/cache/store-*"):
+        for store in list(self.folder.glob("forge/cache/**/store-*")):
             shutil.rmtree(store)
 
     def report(self) -> dict[str, float]:

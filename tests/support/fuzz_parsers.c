@@ -6,8 +6,9 @@
 #include "cache/store.h"
 #include "compdb/clang.h"
 #include "config/rules.h"
+#include "cxx/isolation.h"
 #include "cxx/key_input.h"
-#include "cxx/text_key.h"
+#include "cxx/positions.h"
 #include "history/history.h"
 #include "nvcc/call.h"
 #include "nvcc/cubin.h"
@@ -27,7 +28,7 @@ static void parse_arguments(const char *text) {
     NvccOptions options = {0};
     nvcc_parse(&options, kept.items, FROM_COMMAND, NULL);
     clang_command(&options, (Words){0}, "file");
-    if (!text_equal(words_quote(nvcc_call_without(&options, 0)), words_quote(kept)))
+    if (!text_equal(words_quote(nvcc_call_write(&options, NULL)), words_quote(kept)))
         abort();
     for (StageKind kind = STAGE_CICC; kind <= STAGE_HOST; kind++) {
         ToolCall call = tool_call_parse(kind, kept);
@@ -51,11 +52,23 @@ static void parse_stored_files(Bytes input) {
     history_save(key, &history);
     store_put(store, (Hash){0}, &entry);
     replace_only_file(path_join(folder, "history/*"), input);
-    replace_only_file(path_join(store.folder, "?/*"), input);
+    replace_only_file(path_join(store.folder, "?\?/*"), input);
     history_load(key, &history);
     if (store_get(store, (Hash){0}, &entry))
         abort();
     folder_remove(folder);
+}
+
+static void parse_as_code(Bytes input) {
+    Difference difference;
+    Bytes program;
+    positions_in_files(input, WORDS("a.h"), "");
+    if (!difference_find(outline_of(bytes_view("int a;"), false), outline_of(input, false), input,
+                         &difference))
+        return;
+    const Version *version = &difference.versions[1];
+    isolation_program(version, &difference.shared_names, &program);
+    outline_text_up_to(&version->outline, version->opening);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
@@ -70,7 +83,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         abort();
     parse_arguments(input.data);
     parse_stored_files(input);
-    text_key(input, (TextKeyOptions){.witness = input});
+    parse_as_code(input);
     pad_to_stable_lines(input, NULL);
     Unnumbered unnumbered = unnumber_lines(input, NULL);
     renumber_stub(&unnumbered, &(Bytes){input.data, input.size, 0});

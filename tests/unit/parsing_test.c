@@ -1,5 +1,6 @@
 #include "unit.h"
 
+#include "base/file.h"
 #include "nvcc/call.h"
 
 TEST(sizes) {
@@ -70,6 +71,8 @@ TEST(architectures_are_counted_once) {
     NvccOptions options = parse("--generate-code=arch=compute_80,code=[compute_80,sm_80] "
                                 "-gencode arch=compute_90a,code=sm_90a -arch=sm_80");
     assert_string_equal(words_join(nvcc_architectures(&options), " "), "80 90a");
+    options = parse("-arch=sm_90a");
+    assert_int_equal(nvcc_call_width(&options), 2);
     options = parse("-arch=all-major");
     assert_true(nvcc_call_width(&options) > 4);
 }
@@ -79,7 +82,14 @@ TEST(options_files_are_read_and_loops_end) {
     write_text(folder, "a.rsp", "-DA=\"x y\"\r\n--threads 3\r\n");
     NvccOptions options = parse(text_format("--options-file %s -c", path));
     assert_string_equal(options.items[1].value, "A=x y");
-    assert_false(nvcc_call_can_remove(&options, FLAG_THREADS));
+    write_text(folder, "a.rsp", "-DC='7' -t 3 -DD=a\\ b");
+    options = parse(text_format("-optf %s", path));
+    assert_string_equal(options.items[1].value, "C='7'");
+    assert_string_equal(options.items[3].value, "D=a b");
+    options = nvcc_call_without(&options, 1U << FLAG_THREADS);
+    const char *copy = text_after(nvcc_call_write(&options, folder).items[0], "--options-file=");
+    assert_string_equal(file_text(copy), "-DC='7' \n-DD=a\\ b \n");
+    assert_string_equal(file_text(path), "-DC='7' -t 3 -DD=a\\ b");
     write_text(folder, "a.rsp", text_format("-optf %s -optf %s", path, path));
     assert_non_null(parse(text_format("-optf %s", path)).unreadable_file);
 }
@@ -95,7 +105,7 @@ TEST(any_arguments_can_be_put_together_again) {
             words_add(&words, PIECES[random_below(&seed, COUNT_OF(PIECES))]);
         NvccOptions options = parse(words_quote(words));
         nvcc_architectures(&options);
-        assert_string_equal(words_quote(nvcc_call_without(&options, 0)), words_quote(words));
+        assert_string_equal(words_quote(nvcc_call_write(&options, NULL)), words_quote(words));
     }
 }
 

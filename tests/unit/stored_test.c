@@ -1,7 +1,7 @@
 // The history and the cache's store, whole and damaged.
 #include "unit.h"
 
-#include "cache/store.h"
+#include "cache/store_size.h"
 #include "history/history.h"
 
 #include <glob.h>
@@ -82,7 +82,7 @@ TEST(a_damaged_entry_is_a_miss) {
     assert_true(store_put(store, (Hash){1, 2}, &entry));
     assert_true(store_get(store, (Hash){1, 2}, &loaded));
     assert_string_equal(loaded.parts[2].data, "third");
-    char *path = only_file(path_join(store.folder, "?/*"));
+    char *path = only_file(path_join(store.folder, "?\?/*"));
     Bytes whole;
     assert_true(file_read(path, &whole));
     for (size_t at = 0; at < whole.size; at++) {

@@ -1,140 +1,111 @@
 #include "unit.h"
 
+#include "cxx/isolation.h"
 #include "cxx/key_input.h"
-#include "cxx/text_key.h"
+#include "cxx/positions.h"
 
 static const char BEFORE[] =
-    "# 1 \"a.h\"\ntypedef unsigned size_type;\nstruct tensor;\nint count;\n";
-static const char AFTER[] = "\nint used(int);\nint main() { return used(1'0); }\n";
+    "# 1 \"a.cu\"\n# 1 \"a.h\"\ntypedef unsigned size_type;\nstruct tensor;\nint count;\n"
+    "template <class T> struct box;\ntemplate <class T> void put(T);\n";
+static const char AFTER[] = "\nint used(int size);\nint main() { return used(1'0); }\n";
 
-static Hash key_with(const char *before, const char *inserted, const char *after) {
-    Bytes text = bytes_view(text_format("%s%s%s%s%s", BEFORE, before, inserted, after, AFTER));
-    return text_key(text, (TextKeyOptions){.witness = text});
+static Outline outline_with(const char *before, const char *inserted, const char *after) {
+    return outline_of(bytes_view(text_format("%s%s%s%s%s", BEFORE, before, inserted, after, AFTER)),
+                      false);
 }
 
-static bool is_inert(const char *before, const char *inserted, const char *after) {
-    return hash_equal(key_with(before, "", after), key_with(before, inserted, after));
+static bool has_same_key(const char *before, const char *inserted, const char *after) {
+    return hash_equal(outline_with(before, "", after).key,
+                      outline_with(before, inserted, after).key);
 }
 
-TEST(unused_plain_declarations_and_blank_lines_leave_the_key) {
-    static const char *const INERT[] = {
-        "\n\n\n",
-        "# 40 \"a.h\"\n",
-        "void fresh();",
-        "int fresh(void);",
-        "size_type fresh(size_type n);",
-        "extern \"C\" const char *fresh(struct tensor *t, int sizes[4]);",
-        "void fresh(tensor &t);",
-        "void fresh(struct unseen *);",
-        "struct fresh { size_type n = 1 << 4, sizes[2][3]; fresh *next; void (*call)(tensor *); };",
-        "typedef struct { union { int i; float f; } as; } fresh; void take(fresh *);",
-        "struct fresh; void take(fresh *); struct fresh { bool on = true; };",
-        "enum fresh : size_type { FIRST = -1, SECOND, };",
-        "enum class fresh { count };",
-        "using fresh = int (*)(int);",
-        "static constexpr float FRESH = 1e-3f;",
-        "const size_type FRESH = 4 * 1024;",
-        "__attribute__ ((visibility (\"default\"))) extern struct tensor *\nfresh(\nint a);"};
-    for (size_t i = 0; i < COUNT_OF(INERT); i++)
-        assert_true(is_inert("", INERT[i], ""));
-    assert_true(is_inert("namespace n { extern \"C\" {\n", "void fresh(int);", "\n} }"));
-    assert_true(is_inert("int body() { return '}'; }\n", "void fresh(int);", ""));
+// NULL if the insertion is not even worth asking a compiler about.
+static const char *program_for(const char *before, const char *inserted, const char *after) {
+    Difference difference;
+    Bytes program;
+    return difference_find(outline_with(before, "", after), outline_with(before, inserted, after),
+                           bytes_view("in_stub"), &difference) &&
+                   isolation_program(&difference.versions[1], &difference.shared_names, &program)
+               ? bytes_text(program)
+               : NULL;
 }
 
-TEST(anything_else_changes_the_key) {
-    static const char *const CHANGES[] = {"int used(long);",
-                                          "int fresh(count);",
-                                          "int fresh(count * count);",
-                                          "tensor fresh(tensor * count);",
-                                          "int fresh(int(count));",
-                                          "int fresh(sizeof count);",
-                                          "struct fresh {} variable;",
-                                          "struct fresh { tensor held; };",
-                                          "struct fresh { virtual void f(); };",
-                                          "struct fresh { static int shared; };",
-                                          "struct fresh { int sizes[count]; };",
-                                          "struct fresh { size_type size_type; };",
-                                          "struct fresh : tensor {};",
-                                          "struct tensor { int a; }; tensor held;",
-                                          "union { int fresh; };",
-                                          "enum { used };",
-                                          "int fresh = 1;",
-                                          "extern const int fresh = 1;",
-                                          "extern const int fresh; const int fresh = 1;",
-                                          "const char *fresh = nullptr;",
-                                          "const int fresh = 1_km;",
-                                          "const int fresh = used(1);",
-                                          "const int fresh = 1, other = used(1);",
-                                          "namespace { void fresh(); }",
-                                          "void fresh(box<int> b);",
-                                          "void fresh(int a = 1);",
-                                          "void fresh() noexcept;",
-                                          "static void fresh();",
-                                          "void fresh() {}",
-                                          "int fresh;",
-                                          "int *begin(tensor);",
-                                          "void __fresh();",
-                                          "void *operator new(size_type);",
-                                          "__attribute__((constructor)) void fresh();",
-                                          "__attribute__((global)) void fresh();",
-                                          "void fresh() __asm__(\"used\");",
-                                          "template <class T> void fresh();",
-                                          "void fresh(), other();",
-                                          "\n#pragma pack(1)\n",
-                                          "using namespace fresh;"};
-    for (size_t i = 0; i < COUNT_OF(CHANGES); i++)
-        if (is_inert("", CHANGES[i], ""))
-            fail_msg("%s left the key as it was", CHANGES[i]);
+TEST(only_blank_space_leaves_the_key) {
+    assert_true(has_same_key("", "\n\n\n", ""));
+    assert_true(has_same_key("", "# 40 \"b.h\"\n", ""));
+    assert_false(has_same_key("", "void fresh();", ""));
+    assert_false(has_same_key("int a = 1 +", " ", "+b;"));
+    assert_false(has_same_key("const char *s = R\"(\n", "# 7 \"x\"\n", ")\";"));
 }
 
-TEST(context_can_make_a_prototype_matter) {
-    static const char *const CONTEXTS[][2] = {
-        {"struct s {\n", "\n};"},
-        {"const char *s = R\"x(\n);\n", "\n)x\";"},
-        {"\n#pragma hd_warning_disable\n", ""},
-        {"struct s <% int a;\n", "%>;"},
-        {"", "\n#pragma weak fresh\n"},
-        {"", "auto *p = fresh;"},
-        {"template <class T> requires requires { T(); }\n", "void g() {}"},
-        {"const char *s = \"\\\";", "\";"}};
-    for (size_t i = 0; i < COUNT_OF(CONTEXTS); i++)
-        if (is_inert(CONTEXTS[i][0], "void fresh(int);", CONTEXTS[i][1]))
-            fail_msg("context %zu left the key as it was", i);
-    assert_false(is_inert("namespace n { int size_type;\n", "int fresh(size_type * count);", "}"));
-    assert_false(is_inert("int a = 1 +", " ", "+b;"));
-    assert_false(is_inert("const char *s = R\"(\n", "# 7 \"x\"\n", ")\";"));
-}
-
-TEST(a_used_declaration_keeps_all_that_it_uses) {
-    const char *before = "struct outer; typedef outer *handle; typedef struct { int a",
-               *after = "; } inner; struct outer { inner *held; };";
-    assert_true(is_inert(before, ", b", after));
-    assert_false(is_inert(before, ", b", text_format("%s handle root;", after)));
-    assert_false(is_inert("enum { A", " = 1", ", B }; int root = B;"));
-    assert_false(
-        is_inert("", "void fresh(struct unseen *);", "namespace n { struct unseen *root; }"));
-}
-
-TEST(constants_can_be_kept) {
-    Bytes first = bytes_view("const int a = 1;"), second = bytes_view("const int a = 2;");
-    assert_false(hash_equal(text_key(first, (TextKeyOptions){false, true, first}),
-                            text_key(second, (TextKeyOptions){false, true, second})));
+TEST(the_key_knows_the_main_file_and_system_headers) {
+    assert_false(has_same_key("", "# 2 \"a.cu\"\n", ""));
+    assert_false(has_same_key("", "# 9 \"a.h\" 3\n", ""));
 }
 
 TEST(lines_count_where_a_program_can_see_them) {
-    assert_false(is_inert("int line(int n = __builtin_LINE());", "\n", "int at = line();"));
-    assert_false(is_inert("", "\n", "__attribute__((global)) void kernel() {}"));
-    assert_false(is_inert("__attribute__((global)) void kernel() ", "\n", "{}"));
-    assert_false(is_inert("__attribute__((global)) void kernel() { {} ", "\n", "}"));
+    assert_false(has_same_key("int line(int n = __builtin_LINE());", "\n", "int at = line();"));
+    assert_false(has_same_key("", "\n", "__attribute__((global)) void kernel() {}"));
+    assert_false(has_same_key("__attribute__((global)) void kernel() ", "\n", "{}"));
+    assert_false(has_same_key("__attribute__((global)) void kernel() { {} ", "\n", "}"));
     Bytes first = bytes_view("int a;\nint b;"), second = bytes_view("int a;\n\nint b;");
-    TextKeyOptions options = {.keeps_lines = true};
-    assert_false(hash_equal(text_key(first, options), text_key(second, options)));
+    assert_false(hash_equal(outline_of(first, true).key, outline_of(second, true).key));
 }
 
-TEST(a_prototype_that_no_compiler_has_seen_stays_in) {
-    Bytes first = bytes_view("int a;"), second = bytes_view("int a; void fresh(int x, int x);");
-    TextKeyOptions options = {.witness = first};
-    assert_false(hash_equal(text_key(first, options), text_key(second, options)));
+TEST(positions_count_only_in_the_files_that_line_tables_name) {
+    const char *text = "# 1 \"/x/host.h\"\n%sint a;\n# 1 \"k.cuh\"\n%sint b;";
+    Words files = WORDS("/tree/k.cuh");
+    Hash original = positions_in_files(bytes_view(text_format(text, "", "")), files, "/tree");
+    assert_true(hash_equal(
+        original, positions_in_files(bytes_view(text_format(text, "\n", "")), files, "/tree")));
+    assert_false(hash_equal(
+        original, positions_in_files(bytes_view(text_format(text, "", " ")), files, "/tree")));
+    assert_false(hash_equal(
+        original, positions_in_files(bytes_view(text_format(text, "", "")), files, "/other")));
+}
+
+TEST(the_program_has_what_is_named_and_a_trap_for_each_shared_name) {
+    const char *program =
+        program_for("namespace n {", "void fresh(size_type size, int in_stub, int own);", "}");
+    static const char *const PRESENT[] = {"typedef unsigned size_type;", "namespace n {",
+                                          "namespace size {}", "namespace in_stub {}",
+                                          "namespace size_type {}"};
+    static const char *const ABSENT[] = {"tensor", "template", "namespace own", "namespace fresh",
+                                         "namespace int"};
+    for (size_t i = 0; i < COUNT_OF(PRESENT); i++)
+        assert_non_null(strstr(program, PRESENT[i]));
+    for (size_t i = 0; i < COUNT_OF(ABSENT); i++)
+        assert_null(strstr(program, ABSENT[i]));
+    assert_non_null(strstr(program_for("", "int *begin(tensor);", ""), "namespace begin {}"));
+    assert_non_null(
+        strstr(program_for("", "void fresh();", "\n#pragma weak fresh\n"), "namespace fresh {}"));
+}
+
+TEST(what_acts_at_a_distance_gets_no_program) {
+    static const char *const CHANGES[] = {"bool operator==(tensor, tensor);",
+                                          "using namespace fresh;",
+                                          "template <> struct box<int>;",
+                                          "void fresh() __asm__(\"used\");",
+                                          "struct fresh { friend void other(); };",
+                                          "inline void fresh() { put(1); }",
+                                          "inline void fresh() { (put)(1); }",
+                                          "inline void fresh() { extern long later; }",
+                                          "\n#pragma pack(1)\n",
+                                          "namespace fresh {}",
+                                          "__attribute__((global)) void fresh();"};
+    for (size_t i = 0; i < COUNT_OF(CHANGES); i++)
+        if (program_for("", CHANGES[i], ""))
+            fail_msg("%s got a program", CHANGES[i]);
+    assert_null(program_for("\n#pragma hd_warning_disable\n", "void fresh();", ""));
+    assert_null(program_for("template <class T> bool operator<(T, tensor);",
+                            "inline int fresh() { return 1; }", ""));
+}
+
+TEST(an_opening_has_its_scopes_closed) {
+    Outline outline = outline_of(
+        bytes_view("namespace a { extern \"C\" { int b; } namespace c { int d; int e; } }"), false);
+    assert_string_equal(outline_text_up_to(&outline, 6).data,
+                        "namespace a { extern \"C\" { int b; } namespace c { int d;\n}\n}\n");
 }
 
 TEST(padding_adds_only_blank_lines_before_markers) {
@@ -174,20 +145,21 @@ TEST(garbage_is_keyed_without_harm) {
         Bytes text = {0};
         for (uint64_t count = 1 + random_below(&seed, 30); count--;)
             bytes_format(&text, "%s", PIECES[random_below(&seed, COUNT_OF(PIECES))]);
-        TextKeyOptions options = {.keeps_lines = round % 2, .witness = text};
-        assert_true(hash_equal(text_key(text, options), text_key(text, options)));
+        Outline outline = outline_of(text, round % 2);
+        assert_true(hash_equal(outline.key, outline_of(text, round % 2).key));
+        program_for("", text.data, "");
         assert_true(pad_to_stable_lines(text, NULL).size >= text.size);
         arena_release(mark);
     }
 }
 
-RUN_TESTS(cmocka_unit_test(unused_plain_declarations_and_blank_lines_leave_the_key),
-          cmocka_unit_test(anything_else_changes_the_key),
-          cmocka_unit_test(context_can_make_a_prototype_matter),
-          cmocka_unit_test(a_used_declaration_keeps_all_that_it_uses),
-          cmocka_unit_test(constants_can_be_kept),
+RUN_TESTS(cmocka_unit_test(only_blank_space_leaves_the_key),
+          cmocka_unit_test(the_key_knows_the_main_file_and_system_headers),
           cmocka_unit_test(lines_count_where_a_program_can_see_them),
-          cmocka_unit_test(a_prototype_that_no_compiler_has_seen_stays_in),
+          cmocka_unit_test(positions_count_only_in_the_files_that_line_tables_name),
+          cmocka_unit_test(the_program_has_what_is_named_and_a_trap_for_each_shared_name),
+          cmocka_unit_test(what_acts_at_a_distance_gets_no_program),
+          cmocka_unit_test(an_opening_has_its_scopes_closed),
           cmocka_unit_test(padding_adds_only_blank_lines_before_markers),
           cmocka_unit_test(unnumbered_text_ignores_moves_and_gives_a_stub_its_lines_back),
           cmocka_unit_test(garbage_is_keyed_without_harm))

@@ -1,0 +1,79 @@
+#include "cache/whole_flags.h"
+
+#include "base/file.h"
+
+// Each name is a prefix, unless it ends in a space.
+static const struct {
+    const char *names, *reason;
+} OBSTACLES[] = {
+    {"-fprofile-a,-fprofile-g,-fprofile-u,-fprofile-i,-fprofile-s,--coverage,-ftest-coverage,-"
+     "fauto-profile,"
+     "-fbranch-probabilities,-fcs-profile",
+     "profiles"},
+    {"-fplugin,-fpass-plugin,-load ,-plugin ", "a compiler plugin"},
+    {"-fmodules,-fmodule-,-fprebuilt-module,-fdeps-,--precompile", "C++ modules"},
+    {"-include-pch,-emit-pch,c-header ,c++-header ,-fpch-", "a precompiled header"},
+    {"-ftime-,-fmem-report,-time ,--time ,-###,--dryrun,-dryrun", "a report on the compile"},
+    {"-save-temps,--save-temps,-keep ,--keep ,-objtemp,--objdir-as-tempdir",
+     "intermediate files are kept"},
+    {"- ", "standard input or output"},
+};
+
+static void add_with_files(Words *flags, Words words, int depth) {
+    enum { DEEPEST_FILE = 8 };
+    for (size_t i = 0; i < words.count; i++) {
+        if (*words.items[i] == '@' && depth < DEEPEST_FILE)
+            add_with_files(flags, words_split_quoted(file_text(words.items[i] + 1)), depth + 1);
+        else
+            words_add(flags, words.items[i]);
+    }
+}
+
+Words flags_of_compiler(Words command) {
+    Words flags = {0};
+    add_with_files(&flags, command, 0);
+    return flags;
+}
+
+Words flags_of_nvcc(const NvccOptions *options) {
+    Words flags = {0};
+    for (const NvccOption *option = options->items; option < options->items + options->count;
+         option++) {
+        if (option_has_role(option, FLAG_HOST_OPTIONS))
+            add_with_files(&flags, words_split(option->value, ", \""), 0);
+        else if (!option->is_removed)
+            option_add_to(&flags, option);
+    }
+    return flags;
+}
+
+const char *flags_obstacle(Words flags) {
+    for (size_t i = 0; i < COUNT_OF(OBSTACLES); i++) {
+        Words names = words_split(OBSTACLES[i].names, ",");
+        for (size_t j = 0; j < names.count; j++) {
+            size_t length = strcspn(names.items[j], " ");
+            for (char **flag = flags.items; flag < flags.items + flags.count; flag++)
+                if (strncmp(*flag, names.items[j], length) == 0 &&
+                    (!names.items[j][length] || strchr("=", (*flag)[length])))
+                    return text_format("%s (%.*s)", OBSTACLES[i].reason, (int)strcspn(*flag, "="),
+                                       *flag);
+        }
+    }
+    return NULL;
+}
+
+bool flags_record_folder(Words flags) {
+    for (char **flag = flags.items; flag < flags.items + flags.count; flag++)
+        if ((text_starts(*flag, "-g") && !text_starts(*flag, "-gen") &&
+             !text_equal(*flag, "-g0")) ||
+            text_starts(*flag, "-flto") || TEXT_IS_ANY(*flag, "-G", "--debug", "--device-debug"))
+            return true;
+    return false;
+}
+
+const char *flags_depfile(Words flags) {
+    for (size_t i = 0; i + 1 < flags.count; i++)
+        if (TEXT_IS_ANY(flags.items[i], "-MF", "--dependency-output"))
+            return flags.items[i + 1];
+    return NULL;
+}

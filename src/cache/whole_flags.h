@@ -1,0 +1,15 @@
+// What a compile's flags say about storing its whole result.
+#pragma once
+
+#include "nvcc/flags.h"
+
+// Every flag as a word of its own, with @files and -Xcompiler lists opened.
+Words flags_of_compiler(Words command);
+Words flags_of_nvcc(const NvccOptions *options);
+
+// Why a trace would not show all that matters, or NULL.
+const char *flags_obstacle(Words flags);
+// Whether the object records the working folder.
+bool flags_record_folder(Words flags);
+// The value of -MF, or NULL.
+const char *flags_depfile(Words flags);

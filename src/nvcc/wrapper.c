@@ -1,0 +1,101 @@
+#include "nvcc/wrapper.h"
+
+#include "base/file.h"
+#include "base/path.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum { LONGEST_SCRIPT = 1 << 14, MOST_SCRIPTS = 4, LARGEST_GCC_DRIVER = 64 << 20 };
+
+static const char ARGUMENTS[] = "\"$@\"";
+
+static const char *find(const char *program) {
+    const char *path = path_find_program(program, getenv("PATH"));
+    return path ? path : "";
+}
+
+// The script's only command, or NULL.
+static const char *only_command(const char *script) {
+    Words lines = words_split(script, "\n");
+    Words shell = words_split(text_starts(script, "#!") ? lines.items[0] + 2 : "", " /");
+    if (!shell.count || !TEXT_IS_ANY(shell.items[shell.count - 1], "sh", "bash", "dash"))
+        return NULL;
+    const char *command = NULL;
+    for (size_t i = 1; i < lines.count; i++) {
+        const char *line = lines.items[i] + strspn(lines.items[i], " \t");
+        if (!*line || *line == '#' || TEXT_IS_ANY(line, "set -e", "set -eu"))
+            continue;
+        if (command)
+            return NULL;
+        command = line;
+    }
+    return command;
+}
+
+static bool is_literal(const char *text) {
+    return !strpbrk(text, "$`\\|&;<>(){}[]*?~#!\r");
+}
+
+// False, with the command as it was, unless the program is such a script.
+static bool skip_one(Words *command) {
+    Bytes script;
+    const char *line = file_read_limited(find(command->items[0]), LONGEST_SCRIPT, &script)
+                           ? only_command(script.data)
+                           : NULL;
+    const char *arguments = line ? strstr(line, text_format(" %s", ARGUMENTS)) : NULL;
+    if (!arguments)
+        return false;
+    const char *before = text_copy(line, (size_t)(arguments - line)),
+               *after = arguments + 1 + strlen(ARGUMENTS);
+    Words words =
+        words_split_quoted(text_starts(before, "exec ") ? before + strlen("exec ") : before);
+    bool stands_alone =
+        (!*after || *after == ' ') &&
+        words_split_quoted(text_format("%s x", before)).count > words_split_quoted(before).count;
+    if (!words.count || !stands_alone || !is_literal(before) || !is_literal(after) ||
+        !*find(words.items[0]))
+        return false;
+    words.items[0] = (char *)find(words.items[0]);
+    words_add_all(&words, command->items + 1);
+    words_add_all(&words, words_split_quoted(after).items);
+    *command = words;
+    return true;
+}
+
+Words wrapper_skip(Words command) {
+    Words inner = command;
+    int scripts = 0;
+    while (scripts < MOST_SCRIPTS && skip_one(&inner))
+        scripts++;
+    return scripts && is_known_compiler(inner.items[0]) ? inner : command;
+}
+
+bool is_script(const char *program) {
+    char start[2];
+    int descriptor = open(find(program), O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0)
+        return false;
+    bool is_text = read(descriptor, start, sizeof start) == sizeof start &&
+                   memcmp(start, "\177E", sizeof start) != 0;
+    close(descriptor);
+    return is_text;
+}
+
+bool is_known_compiler(const char *program) {
+    char real[PATH_MAX];
+    if (!realpath(find(program), real) || is_script(real))
+        return false;
+    Words parts = words_split(path_name(real), "-");
+    if (words_have(parts, "nvcc") || words_have(parts, "clang") || words_have(parts, "clang++"))
+        return true;
+    // Compiler caches and vendors' wrappers are installed under GCC's names too.
+    ArenaMark mark = arena_mark();
+    Bytes contents;
+    bool is_gcc = file_read_limited(real, LARGEST_GCC_DRIVER, &contents) &&
+                  bytes_contain(contents, "startfile_prefix_spec");
+    arena_release(mark);
+    return is_gcc;
+}

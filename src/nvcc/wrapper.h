@@ -1,0 +1,13 @@
+// Tells a compiler from what may stand in front of one. A wrapper can add flags, answer from a
+// cache, or start a server, so nothing may be assumed of it.
+#pragma once
+
+#include "base/text.h"
+
+// If the command's program is a shell script that does nothing but call another with fixed words
+// and its own arguments, as Debian's nvcc does, the result is that call. Else it is the command.
+Words wrapper_skip(Words command);
+
+bool is_script(const char *program);
+// Whether the program is itself GCC, Clang or nvcc.
+bool is_known_compiler(const char *program);

@@ -1,0 +1,87 @@
+#include "trace/trace.h"
+
+#include "base/embed.h"
+#include "base/file.h"
+
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+EMBED_TEXT(WATCH_LIBRARY, "libforge-watch.so");
+
+static const char PRELOAD[] = "LD_PRELOAD";
+
+// Children that close their descriptors can still open this.
+static char *path_of(int descriptor) {
+    return text_format("/proc/%d/fd/%d", getpid(), descriptor);
+}
+
+static const char *copy_of_variable(const char *name) {
+    return getenv(name) ? text_format("%s", getenv(name)) : NULL;
+}
+
+static void restore_variable(const char *name, const char *value) {
+    if (value)
+        setenv(name, value, 1);
+    else
+        unsetenv(name);
+}
+
+Trace trace_start(void) {
+    Trace trace = {-1, memfd_create("trace", MFD_CLOEXEC), copy_of_variable(PRELOAD),
+                   copy_of_variable(TRACE_LOG_VARIABLE)};
+    if (!trace.outer_log) {
+        trace.library = memfd_create("watch", MFD_CLOEXEC);
+        if (trace.log < 0 || !file_send(trace.library, EMBEDDED_BYTES(WATCH_LIBRARY)))
+            return trace;
+        // Last, so that it sees what the user's own libraries make of each call.
+        setenv(PRELOAD,
+               text_format("%s %s", trace.outer_preload ? trace.outer_preload : "",
+                           path_of(trace.library)),
+               1);
+    }
+    setenv(TRACE_LOG_VARIABLE, path_of(trace.log), 1);
+    return trace;
+}
+
+Bytes trace_finish(Trace *trace) {
+    Bytes events = {0};
+    restore_variable(PRELOAD, trace->outer_preload);
+    restore_variable(TRACE_LOG_VARIABLE, trace->outer_log);
+    if (trace->log >= 0) {
+        file_read(path_of(trace->log), &events);
+        close(trace->log);
+    }
+    if (trace->library >= 0)
+        close(trace->library);
+    return events;
+}
+
+bool trace_got_in_the_way(const Trace *trace, Bytes events, const Outcome *outcome) {
+    return (outcome->status && !events.size) ||
+           (trace->library >= 0 && bytes_contain(outcome->err, path_of(trace->library)));
+}
+
+void trace_pass_on(Bytes events) {
+    const char *log = getenv(TRACE_LOG_VARIABLE);
+    if (log)
+        file_append(log, events);
+}
+
+void trace_note(EventKind kind, const char *path) {
+    Bytes event = bytes_view(text_format("%c%s", kind, path));
+    event.size++;
+    trace_pass_on(event);
+}
+
+const char *trace_users_preload(void) {
+    const char *preload = getenv(PRELOAD), *ours = preload ? strrchr(preload, ' ') : NULL;
+    if (!ours || !getenv(TRACE_LOG_VARIABLE))
+        return preload;
+    return ours > preload ? text_copy(preload, (size_t)(ours - preload)) : NULL;
+}
+
+void trace_leave(void) {
+    restore_variable(PRELOAD, trace_users_preload());
+    unsetenv(TRACE_LOG_VARIABLE);
+}

@@ -1,0 +1,26 @@
+// Has a compiler show what it reads and writes, by preloading src/preload/watch.c into it.
+#pragma once
+
+#include "host/child.h"
+#include "preload/events.h"
+
+typedef struct {
+    int library, log; // descriptors, or -1
+    const char *outer_preload, *outer_log;
+} Trace;
+
+// Every program started from now on is watched. Traces nest: the inner one gets the events.
+Trace trace_start(void);
+// Ends the watching, and returns the events. There are none if it could not be started.
+Bytes trace_finish(Trace *trace);
+
+// Whether the library failed to load, so that the command must be run again without it.
+bool trace_got_in_the_way(const Trace *trace, Bytes events, const Outcome *outcome);
+
+// For a stand-in: gives the trace around it some events, or one about a path.
+void trace_pass_on(Bytes events);
+void trace_note(EventKind kind, const char *path);
+// Takes this process's children out of that trace. A server must not inherit the library.
+void trace_leave(void);
+// LD_PRELOAD as it would be without us, or NULL.
+const char *trace_users_preload(void);
