@@ -34,8 +34,14 @@ static void read_stages(const json_t *record, const char *flags, History *histor
                         &current) != 0 ||
             stage_named(name) == STAGE_KINDS || seconds < 0 || mebibytes < 0 || mebibytes > 1e9)
             continue;
-        Estimate estimate = {stage_named(name), "", seconds, (uint64_t)mebibytes * MIB,
-                             current && same_flags};
+        // Release 0.1 kept no curve.
+        const char *curve = json_string_value(json_array_get(json_array_get(stages, i), 5));
+        Estimate estimate = {stage_named(name),
+                             "",
+                             seconds,
+                             (uint64_t)mebibytes * MIB,
+                             current && same_flags,
+                             curve_from_text(curve ? curve : "")};
         TEXT_STORE(estimate.arch, arch);
         history_update(history, estimate);
     }
@@ -93,10 +99,11 @@ static void compact(const char *path) {
 void history_save(HistoryKey key, const History *history) {
     json_t *record = identity_of(key), *stages = json_array();
     for (const Estimate *stage = history->stages; stage < history->stages + history->count; stage++)
-        json_array_append_new(
-            stages, json_pack("[sofIb]", stage_name(stage->kind), json_text(stage->arch),
-                              round_to_milliseconds(stage->seconds),
-                              (json_int_t)((stage->peak + MIB - 1) / MIB), stage->is_current));
+        json_array_append_new(stages,
+                              json_pack("[sofIbs]", stage_name(stage->kind), json_text(stage->arch),
+                                        round_to_milliseconds(stage->seconds),
+                                        (json_int_t)((stage->peak + MIB - 1) / MIB),
+                                        stage->is_current, curve_to_text(&stage->curve)));
     json_object_set_new(record, "flags", json_string(key.flags));
     json_object_set_new(record, "stages", stages);
     const char *path = shard_of(key.cache_dir, key.source);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/json.h"
+#include "sched/curve.h"
 #include "sched/stage.h"
 
 #include <stdint.h>
@@ -14,6 +15,7 @@ typedef struct {
     double seconds;
     uint64_t peak;
     bool is_current; // measured with the flags now in use
+    Curve curve;
 } Estimate;
 
 typedef struct {

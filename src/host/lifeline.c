@@ -32,11 +32,7 @@ static bool output_has_no_reader(void) {
 }
 
 Lifeline lifeline_of_this_process(void) {
-    static Lifeline own;
-    static bool is_known;
-    if (is_known)
-        return own;
-    is_known = true;
+    Lifeline own = {0};
     Ancestors ancestors = process_ancestors();
     for (const Ancestor *at = ancestors.items; at < ancestors.items + ancestors.count; at++) {
         if (!process_is_build_tool(at->name))

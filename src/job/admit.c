@@ -38,12 +38,15 @@ Request admit_request(const Job *job, StageKind kind, const char *arch) {
                    .reserved = MAX(estimate.peak + estimate.peak / 32, stated),
                    .urgency =
                        is_known ? history_chain(&job->history, kind, arch) : unknown_urgency(kind),
+                   .curve = estimate.curve,
                    .duration = estimate.is_current ? estimate.seconds : 0},
         .driver = job->owner,
         .label = {.kind = kind, .work = estimate.seconds},
         .wants_to_gather =
             is_known && job->driver_ticket == NO_DRIVER && window_announced().is_wide,
     };
+    if (stated)
+        request.ticket.curve = (Curve){0};
     size_t length = strlen(job->source), room = sizeof request.label.file - 1;
     memcpy(request.label.file, job->source + length - MIN(length, room), MIN(length, room));
     TEXT_STORE(request.label.arch, arch);
@@ -70,6 +73,7 @@ static Ruling watch(int ticket, Child *child, Run *run) {
         if (child->pid) {
             sample.memory = process_tree_memory(child->pid);
             run_note_size(run, sample.memory.resident);
+            sample.largest = run->peak;
         }
     }
     // While this process was stopped, another may have ended the child in its name.
@@ -230,4 +234,12 @@ void admit_run_without_ledger(const char *build_dir, Words command) {
     budget_mark_held();
     Command whole = {.words = command, .output = OUTPUT_INHERITED, .may_start_daemon = true};
     events_exit_like(child_run(whole).status);
+}
+
+void admit_learn_curve(const Run *run, Estimate *estimate) {
+    double seconds = run->ended - run->started;
+    // Time spent suspended would stretch one part of the curve.
+    if (estimate->is_current && run->paused_seconds < seconds / CURVE_STEPS)
+        estimate->curve = curve_from_sizes(run->sizes, SIZE_STEPS, seconds / run->step_seconds,
+                                           (uint32_t)(run->peak / MIB));
 }

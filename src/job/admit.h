@@ -37,3 +37,6 @@ Outcome admit_run_driver(Job *job, Command command);
 void admit_exit_if_called_off(const Job *job, const Outcome *outcome, const char *object);
 // After ledger_open has failed.
 _Noreturn void admit_run_without_ledger(const char *build_dir, Words command);
+
+// Gives the estimate the run's size over time, if the run shows it well.
+void admit_learn_curve(const Run *run, Estimate *estimate);

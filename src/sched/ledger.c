@@ -225,6 +225,7 @@ static void record_sample(int index, StageSample sample) {
     holder->anonymous = sample.memory.anonymous;
     holder->has_stopped_child = sample.is_stopped;
     ticket->resident = sample.memory.resident;
+    ticket->largest = MAX(ticket->largest, MAX(ticket->resident, sample.largest));
     if (sample.is_stopped && ticket->is_paused && ticket->state == TICKET_RUNNING)
         ticket->state = TICKET_SUSPENDED;
     if (ticket->resident >= holder->grown_to + holder->grown_to / 32) {

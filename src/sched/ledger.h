@@ -46,8 +46,9 @@ typedef struct {
 typedef struct {
     pid_t child;
     TreeMemory memory;
-    bool is_stopped; // by the owner, after RULING_HOLD
-    bool is_urgent;  // the ruling must be a fresh one
+    uint64_t largest; // that it has been so far
+    bool is_stopped;  // by the owner, after RULING_HOLD
+    bool is_urgent;   // the ruling must be a fresh one
 } StageSample;
 
 typedef enum {

@@ -5,9 +5,7 @@
 // nvcc's own work and any tool without a stand-in, and keeps the file's place between stages.
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "sched/curve.h"
 
 enum { MOST_BUILDS = 64, MOST_TICKETS = 8192, NO_DRIVER = -1 };
 
@@ -24,17 +22,19 @@ typedef struct {
     int build, driver;
     int slots;
     bool is_driver;
-    bool is_measured;    // `reserved` is known, not guessed
-    bool is_steady;      // it has stopped growing
-    bool is_restartable; // it may be evicted
-    bool is_paused;      // its owner or its build is stopped, so it is given nothing
-    bool lacked_memory;  // set when it was passed over for memory alone
-    uint64_t arrival;    // of its file, to break ties
-    uint64_t reserved;   // bytes; for a driver, what its largest stage will need
-    uint64_t resident;
-    double urgency;  // seconds on its file's longest remaining chain of stages
-    double duration; // expected seconds, or 0 if unknown
-    double started;
+    bool is_measured;           // `reserved` is known, not guessed
+    bool is_steady;             // it has stopped growing
+    bool is_restartable;        // it may be evicted
+    bool is_paused;             // its owner or its build is stopped, so it is given nothing
+    bool lacked_memory;         // set when it was passed over for memory alone
+    uint64_t arrival;           // of its file, to break ties
+    uint64_t reserved;          // bytes; for a driver, what its largest stage will need
+    uint64_t resident, largest; // now, and so far
+    Curve curve;
+    double urgency;   // seconds on its file's longest remaining chain of stages
+    double duration;  // expected seconds, or 0 if unknown
+    double started;   // moved on by the time that it has spent suspended
+    double suspended; // since when, or 0
 } Ticket;
 
 typedef struct {
@@ -51,7 +51,7 @@ typedef struct {
     Ticket tickets[MOST_TICKETS];
 } Board;
 
-// Told of each ticket that became RUNNING or EVICTED.
+// Told of each ticket that became RUNNING, SUSPENDED or EVICTED.
 typedef void SchedulerListener(int ticket, void *context);
 
 void scheduler_run(Board *board, double now, SchedulerListener *listener, void *context);

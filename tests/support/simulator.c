@@ -5,8 +5,12 @@
 #include <float.h>
 
 // A file is a chain: front end, then one device stage for each architecture side by side, then
-// the host stage. A stage grows to its peak in GROWTH_STEPS steps.
-enum { FRONT, DEVICE, HOST, DONE, GROWTH_STEPS = 8 };
+// the host stage. A stage grows to its peak in GROWTH_STEPS steps. With curves, it takes smaller
+// ones, and follows the sizes that cicc has on a file with Thrust.
+enum { FRONT, DEVICE, HOST, DONE, GROWTH_STEPS = 8, STEPS_WITH_CURVES = 4 * CURVE_STEPS };
+static const uint32_t CICC_SIZES[CURVE_STEPS] = {156, 246, 373, 506, 579, 640, 698, 755,
+                                                 779, 804, 553, 322, 322, 323, 325, 325};
+static const uint32_t CICC_PEAK = 804;
 static const uint64_t GUESS = 128 * MIB;
 
 typedef struct {
@@ -27,6 +31,7 @@ typedef struct {
     Progress *progress;
     int launched, finished;
     double now;
+    uint64_t seed;
 } World;
 
 static double phase_seconds(const SimulatedFile *file, int phase) {
@@ -39,7 +44,7 @@ static double chain_from(const SimulatedFile *file, int phase) {
 
 static int add_ticket(World *world, int index, int phase, int driver) {
     const SimulatedFile *file = &world->scenario.files[index];
-    bool known = world->scenario.has_history;
+    bool known = world->scenario.history != KNOWS_NOTHING;
     int slot = 0;
     while (world->board.tickets[slot].state != TICKET_FREE)
         slot++;
@@ -57,6 +62,11 @@ static int add_ticket(World *world, int index, int phase, int driver) {
                                           .reserved = known ? stage.peak : GUESS,
                                           .urgency = known ? chain_from(file, phase) : 1,
                                           .duration = known ? stage.seconds : 0};
+    if (world->scenario.history == KNOWS_CURVES) {
+        world->board.tickets[slot].curve =
+            curve_from_sizes(CICC_SIZES, CURVE_STEPS, CURVE_STEPS, CICC_PEAK);
+        world->stages[slot].seconds *= (double)(67 + random_below(&world->seed, 67)) / 100;
+    }
     return slot;
 }
 
@@ -76,10 +86,23 @@ static void launch_files(World *world) {
         const SimulatedFile *file = &scenario->files[index];
         int slot = add_ticket(world, index, DEVICE, NO_DRIVER);
         world->board.tickets[slot].is_driver = file->architectures > 0;
-        world->board.tickets[slot].urgency = scenario->has_history ? chain_from(file, FRONT) : 1;
+        world->board.tickets[slot].urgency = scenario->history ? chain_from(file, FRONT) : 1;
         world->progress[index] = (Progress){file->architectures ? slot : NO_DRIVER, HOST, 1};
         world->result.longest_chain = MAX(world->result.longest_chain, chain_from(file, FRONT));
     }
+}
+
+static int step_count(const World *world) {
+    return world->scenario.history == KNOWS_CURVES ? STEPS_WITH_CURVES : GROWTH_STEPS;
+}
+
+static uint64_t size_at_step(const World *world, const Stage *stage) {
+    if (world->scenario.history != KNOWS_CURVES)
+        return stage->peak * (uint64_t)stage->step / (GROWTH_STEPS - 1);
+    uint64_t each = STEPS_WITH_CURVES / CURVE_STEPS, step = (uint64_t)stage->step;
+    uint64_t from = step < each ? 0 : CICC_SIZES[step / each - 1], to = CICC_SIZES[step / each];
+    uint64_t size = to < from ? to : from + (to - from) * (step % each + 1) / each;
+    return stage->peak * size / CICC_PEAK;
 }
 
 static void on_change(int slot, void *context) {
@@ -89,9 +112,12 @@ static void on_change(int slot, void *context) {
     double *first_start = &world->result.first_starts[stage->file];
     *first_start = MIN(*first_start, world->now);
     bool is_prompt = ticket->is_driver || ticket->state == TICKET_EVICTED;
-    stage->next_event = world->now + (is_prompt ? 0 : stage->seconds / GROWTH_STEPS);
-    // With a history, no size is a surprise, so one event for each stage will do.
-    if (world->scenario.has_history && !is_prompt) {
+    stage->next_event = world->now + (is_prompt ? 0 : stage->seconds / step_count(world));
+    if (ticket->state == TICKET_SUSPENDED) {
+        world->result.suspensions++;
+        stage->next_event = DBL_MAX;
+    } else if (world->scenario.history == KNOWS_PEAKS && !is_prompt) {
+        // No size is a surprise, so one event for each stage will do.
         world->board.tickets[slot].resident = stage->peak;
         stage->step = GROWTH_STEPS - 1;
         stage->next_event = world->now + stage->seconds;
@@ -127,13 +153,16 @@ static void advance(World *world, int slot) {
         ticket->reserved =
             MAX(ticket->reserved, scheduler_reserve_after_eviction(ticket->resident));
         ticket->state = TICKET_WAITING;
-        ticket->resident = 0;
+        ticket->resident = ticket->largest = 0;
+        ticket->suspended = 0;
+        ticket->curve = (Curve){0};
         stage->step = 0;
-    } else if (++stage->step == GROWTH_STEPS) {
+    } else if (++stage->step == step_count(world)) {
         finish_stage(world, slot);
     } else {
-        ticket->resident = stage->peak * (uint64_t)stage->step / (GROWTH_STEPS - 1);
-        stage->next_event = world->now + stage->seconds / GROWTH_STEPS;
+        ticket->resident = size_at_step(world, stage);
+        ticket->largest = MAX(ticket->largest, ticket->resident);
+        stage->next_event = world->now + stage->seconds / step_count(world);
     }
 }
 
@@ -148,9 +177,9 @@ static int check_budget(World *world) {
             continue;
         if (world->stages[i].next_event < (next < 0 ? DBL_MAX : world->stages[next].next_event))
             next = i;
-        running += !ticket->is_driver;
-        surviving += !ticket->is_driver && ticket->state == TICKET_RUNNING;
-        resident += ticket->state == TICKET_RUNNING ? ticket->resident : 0;
+        running += !ticket->is_driver && ticket->state != TICKET_SUSPENDED;
+        surviving += !ticket->is_driver && ticket->state != TICKET_EVICTED;
+        resident += ticket->state != TICKET_EVICTED ? ticket->resident : 0;
     }
     assert_true(running <= world->scenario.threads);
     if (surviving > 1 && resident > world->scenario.memory)

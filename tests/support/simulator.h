@@ -11,19 +11,22 @@ typedef struct {
     int build;
 } SimulatedFile;
 
+// With curves, each stage also takes up to a third more or less time than its history says.
+typedef enum { KNOWS_NOTHING, KNOWS_PEAKS, KNOWS_CURVES } Knowledge;
+
 typedef struct {
     const SimulatedFile *files;
     int file_count;
     int window; // how many are launched at once
     long threads;
     uint64_t memory;
-    bool has_history;
+    Knowledge history;
 } Scenario;
 
 typedef struct {
     double seconds, work, longest_chain;
-    double memory_floor; // the integral of memory over time, over the budget
-    int evictions;
+    double memory_floor; // if every stage held its peak throughout
+    int evictions, suspensions;
     uint64_t worst_overshoot;
     double *first_starts; // by file
 } Simulation;

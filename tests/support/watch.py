@@ -42,6 +42,10 @@ def program(pid: int) -> str:
         return ""
 
 
+def is_stopped(pid: int) -> bool:
+    return read(f"/proc/{pid}/stat").rpartition(") ")[2].startswith("T")
+
+
 def resident_bytes(pid: int) -> int:
     fields = read(f"/proc/{pid}/statm").split()
     return int(fields[1]) * PAGE if fields else 0

@@ -3,6 +3,9 @@
 #include "config/rules.h"
 #include "policy/pools.h"
 #include "policy/threads.h"
+#include "policy/window.h"
+
+#include <stdlib.h>
 
 TEST(thread_policy) {
     static const struct {
@@ -78,6 +81,35 @@ TEST(static_pools_fit_the_budget) {
     assert_int_equal(pools_for_static_mode(16, 13 * GIB, (HeavyLoad){1, 6 * GIB, true}).heavy, 2);
 }
 
-RUN_TESTS(cmocka_unit_test(thread_policy), cmocka_unit_test(threads_of_one_file),
-          cmocka_unit_test(patterns), cmocka_unit_test(first_rule_wins),
-          cmocka_unit_test(static_pools_fit_the_budget))
+TEST(limits_narrow_the_window_down_to_an_ordinary_one) {
+    assert_int_equal(window_within(8, (WindowRoom){1024, 100000, 64 * GIB}), 512);
+    assert_int_equal(window_within(8, (WindowRoom){256, 100000, 64 * GIB}), 192);
+    assert_int_equal(window_within(8, (WindowRoom){1024, 4000, 64 * GIB}), 100);
+    assert_int_equal(window_within(8, (WindowRoom){1024, 100000, GIB}), 128);
+    assert_int_equal(window_within(8, (WindowRoom){20, 0, GIB}), 10);
+}
+
+TEST(every_way_to_ask_to_keep_going) {
+    static const struct {
+        bool is_ninja;
+        const char *options;
+        long allowed;
+    } CASES[] = {{true, "", 1},          {true, "-k 0", 0},
+                 {true, "-vk3 all", 3},  {true, "-d keepdepfile kernels", 1},
+                 {true, "-dkeeprsp", 1}, {false, "-s kernels", 1},
+                 {false, "-sk", 0},      {false, "--keep-going", 0},
+                 {false, "-i", 0},       {false, "--ignore-errors", 0},
+                 {false, "-Oline", 1}};
+    unsetenv("MAKEFLAGS");
+    for (size_t i = 0; i < COUNT_OF(CASES); i++)
+        assert_int_equal(
+            window_failures_allowed(CASES[i].is_ninja, words_split(CASES[i].options, " ")),
+            CASES[i].allowed);
+    setenv("MAKEFLAGS", "ks -j4", 1);
+    assert_int_equal(window_failures_allowed(false, (Words){0}), 0);
+}
+
+RUN_TESTS(cmocka_unit_test(limits_narrow_the_window_down_to_an_ordinary_one),
+          cmocka_unit_test(every_way_to_ask_to_keep_going), cmocka_unit_test(thread_policy),
+          cmocka_unit_test(threads_of_one_file), cmocka_unit_test(patterns),
+          cmocka_unit_test(first_rule_wins), cmocka_unit_test(static_pools_fit_the_budget))

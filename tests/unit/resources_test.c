@@ -2,6 +2,8 @@
 
 #include "host/resources.h"
 
+#include <stdlib.h>
+
 static char *machine(const char *memberships, const char *mounts) {
     char *root = scratch_folder();
     write_text(root, "proc/meminfo", "MemTotal: 99999999 kB\nMemAvailable:   67108864 kB\n");
@@ -61,7 +63,30 @@ TEST(file_cache_is_free_and_tmpfs_is_not) {
     assert_int_equal(host_free_memory_under(root).bytes, 8 * GIB - 8160437862);
 }
 
-RUN_TESTS(cmocka_unit_test(v2_limits_come_from_the_parent),
+TEST(v1_shows_the_limit_of_a_parent_that_is_not_mounted) {
+    char *root =
+        machine("4:memory:/pod/box\n", "30 1 0:26 /pod/box /memory ro - cgroup cgroup rw,memory\n");
+    write_text(root, "memory/memory.limit_in_bytes", "9223372036854771712\n");
+    write_text(root, "memory/memory.usage_in_bytes", "1073741824\n");
+    write_text(root, "memory/memory.stat", "cache 0\nhierarchical_memory_limit 3221225472\n");
+    assert_int_equal(host_free_memory_under(root).bytes, 2 * GIB);
+    write_text(root, "memory/memory.stat", "hierarchical_memory_limit 9223372036854771712\n");
+    assert_int_equal(host_free_memory_under(root).bytes, 64 * GIB);
+}
+
+TEST(a_cgroup_limits_processes) {
+    char *root = unified_machine();
+    write_text(root, "cg/parent/leaf/pids.max", "max\n");
+    write_text(root, "cg/parent/pids.max", "100\n");
+    write_text(root, "cg/parent/pids.current", "30\n");
+    setenv("FORGE_HOST_ROOT", root, 1);
+    assert_int_equal(host_process_room(), 70);
+    unsetenv("FORGE_HOST_ROOT");
+}
+
+RUN_TESTS(cmocka_unit_test(v1_shows_the_limit_of_a_parent_that_is_not_mounted),
+          cmocka_unit_test(a_cgroup_limits_processes),
+          cmocka_unit_test(v2_limits_come_from_the_parent),
           cmocka_unit_test(v1_limits_come_from_the_parent),
           cmocka_unit_test(a_container_sees_its_group_at_the_mount),
           cmocka_unit_test(file_cache_is_free_and_tmpfs_is_not))

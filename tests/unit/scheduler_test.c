@@ -27,10 +27,10 @@ TEST(random_builds_finish_inside_the_budget) {
                              1 + (int)random_below(&seed, 100),
                              1L << random_below(&seed, 9),
                              (512 + random_below(&seed, 16000)) * MIB,
-                             round % 2};
+                             round % 30 ? round % 2 : KNOWS_CURVES};
         Simulation result = simulate(scenario);
         assert_int_equal(result.worst_overshoot, 0);
-        if (scenario.has_history)
+        if (scenario.history == KNOWS_PEAKS)
             assert_int_equal(result.evictions, 0);
         arena_release(mark);
     }
@@ -38,7 +38,7 @@ TEST(random_builds_finish_inside_the_budget) {
 
 TEST(fifty_thousand_files_fill_256_cores) {
     uint64_t seed = 7;
-    Scenario scenario = {random_files(&seed, 50000, 1, 0), 50000, 768, 256, 512 * GIB, true};
+    Scenario scenario = {random_files(&seed, 50000, 1, 0), 50000, 768, 256, 512 * GIB, KNOWS_PEAKS};
     Simulation result = simulate(scenario);
     assert_int_equal(result.worst_overshoot, 0);
     assert_true(result.seconds <= 1.10 * floor_of(result, 256));
@@ -47,8 +47,8 @@ TEST(fifty_thousand_files_fill_256_cores) {
 TEST(history_brings_builds_near_the_floor) {
     for (uint64_t seed = 1; seed <= 10; seed++) {
         uint64_t own_seed = seed;
-        Simulation result =
-            simulate((Scenario){random_files(&own_seed, 200, 1, 4), 200, 512, 16, 128 * GIB, true});
+        Simulation result = simulate(
+            (Scenario){random_files(&own_seed, 200, 1, 4), 200, 512, 16, 128 * GIB, KNOWS_PEAKS});
         assert_true(result.seconds <= 1.10 * floor_of(result, 16));
     }
 }
@@ -57,7 +57,8 @@ TEST(a_straggler_listed_last_starts_first) {
     SimulatedFile files[41];
     for (int i = 0; i < 41; i++)
         files[i] = (SimulatedFile){1, i == 40 ? 20 : 1, 200 * MIB, 0};
-    assert_true(simulate((Scenario){files, 41, 512, 4, 16 * GIB, true}).first_starts[40] == 0);
+    assert_true(simulate((Scenario){files, 41, 512, 4, 16 * GIB, KNOWS_PEAKS}).first_starts[40] ==
+                0);
 }
 
 TEST(a_stream_of_light_files_does_not_starve_a_heavy_one) {
@@ -65,7 +66,7 @@ TEST(a_stream_of_light_files_does_not_starve_a_heavy_one) {
     for (int i = 0; i < 2000; i++)
         files[i] =
             (SimulatedFile){0, i == 100 ? 5 : 1 + i % 7 * 0.3, i == 100 ? 7 * GIB : 400 * MIB, 0};
-    Simulation result = simulate((Scenario){files, 2000, 32, 16, 8 * GIB, true});
+    Simulation result = simulate((Scenario){files, 2000, 32, 16, 8 * GIB, KNOWS_PEAKS});
     assert_true(result.first_starts[100] < result.first_starts[140]);
 }
 
@@ -73,11 +74,36 @@ TEST(light_files_fill_the_cores_beside_heavy_ones) {
     SimulatedFile files[404];
     for (int i = 0; i < 404; i++)
         files[i] = i < 4 ? (SimulatedFile){1, 30, 4 * GIB, 0} : (SimulatedFile){1, 2, 200 * MIB, 0};
-    for (int has_history = 0; has_history < 2; has_history++) {
-        Simulation result = simulate((Scenario){files, 404, 512, 16, 12 * GIB, has_history});
+    for (Knowledge history = KNOWS_NOTHING; history <= KNOWS_PEAKS; history++) {
+        Simulation result = simulate((Scenario){files, 404, 512, 16, 12 * GIB, history});
         double two_at_a_time = result.work / 2;
         assert_true(result.seconds < two_at_a_time / 4);
     }
+}
+
+TEST(curves_pack_tight_memory_without_throwing_work_away) {
+    SimulatedFile files[40];
+    uint64_t seed = 3;
+    for (int i = 0; i < 40; i++)
+        files[i] = (SimulatedFile){4, 2 + (double)random_below(&seed, 6),
+                                   (200 + random_below(&seed, 500)) * MIB, 0};
+    Simulation peaks = simulate((Scenario){files, 40, 512, 16, 3 * GIB, KNOWS_PEAKS});
+    Simulation curves = simulate((Scenario){files, 40, 512, 16, 3 * GIB, KNOWS_CURVES});
+    assert_true(peaks.seconds > 1.1 * peaks.memory_floor);
+    assert_true(curves.seconds < curves.memory_floor);
+    assert_true(curves.suspensions > 0); // the timing was wrong often enough to need them
+    assert_int_equal(curves.evictions, 0);
+    assert_int_equal(curves.worst_overshoot, 0);
+}
+
+TEST(a_curve_survives_its_text) {
+    Curve curve = curve_from_sizes((uint32_t[]){10, 50, 100, 40}, 4, 4, 100);
+    assert_string_equal(curve_to_text(&curve), "ccccmmmmzzzzkkkk");
+    assert_memory_equal(curve_from_text("ccccmmmmzzzzkkkk").levels, curve.levels, CURVE_STEPS);
+    const char *const broken[] = {"", "z", "aaaaaaaaaaaaaaaa", "zzzzzzzzzzzzzzz!"};
+    for (size_t i = 0; i < COUNT_OF(broken); i++)
+        assert_int_equal(curve_from_text(broken[i]).levels[0], 0);
+    assert_int_equal(curve_from_sizes((uint32_t[]){10, 20}, 2, 2, 100).levels[0], 0);
 }
 
 static void ignore(int ticket, void *context) {
@@ -95,6 +121,50 @@ TEST(each_build_keeps_its_own_limit_inside_the_largest) {
         running[i / 6] += board.tickets[i].state == TICKET_RUNNING;
     assert_int_equal(running[0], 1);
     assert_int_equal(running[1], 3);
+}
+
+static Ticket stage_of(int build, TicketState ticket_state, uint64_t size, bool is_paused) {
+    return (Ticket){.state = ticket_state,
+                    .build = build,
+                    .driver = NO_DRIVER,
+                    .slots = 1,
+                    .is_measured = true,
+                    .is_restartable = true,
+                    .is_paused = is_paused,
+                    .reserved = size,
+                    .resident = ticket_state == TICKET_WAITING ? 0 : size};
+}
+
+TEST(a_stopped_build_lends_its_slot_and_waits_to_get_it_back) {
+    static Board board = {.builds = {{1, GIB, 0}, {1, GIB, 0}}, .ticket_count = 3};
+    board.tickets[0] = stage_of(0, TICKET_SUSPENDED, MIB, true);
+    board.tickets[1] = stage_of(0, TICKET_WAITING, MIB, true);
+    board.tickets[2] = stage_of(1, TICKET_WAITING, MIB, false);
+    scheduler_run(&board, 1, ignore, NULL);
+    assert_int_equal(board.tickets[2].state, TICKET_RUNNING);
+    board.tickets[0].is_paused = board.tickets[1].is_paused = false;
+    scheduler_run(&board, 2, ignore, NULL);
+    assert_int_equal(board.tickets[0].state, TICKET_SUSPENDED);
+    board.tickets[2].state = TICKET_FREE;
+    scheduler_run(&board, 3, ignore, NULL);
+    assert_int_equal(board.tickets[0].state, TICKET_RUNNING);
+    assert_int_equal(board.tickets[1].state, TICKET_WAITING);
+}
+
+TEST(a_stopped_build_loses_its_work_only_if_nothing_else_could_run) {
+    static Board board = {.builds = {{4, GIB, 0}, {4, GIB, 0}}, .ticket_count = 3};
+    board.tickets[0] = stage_of(0, TICKET_SUSPENDED, 700 * MIB, true);
+    board.tickets[1] = stage_of(1, TICKET_RUNNING, 100 * MIB, false);
+    board.tickets[2] = stage_of(1, TICKET_WAITING, 500 * MIB, false);
+    scheduler_run(&board, 1, ignore, NULL);
+    assert_int_equal(board.tickets[0].state, TICKET_SUSPENDED);
+    board.tickets[1].state = TICKET_FREE;
+    scheduler_run(&board, 2, ignore, NULL);
+    assert_int_equal(board.tickets[0].state, TICKET_EVICTED);
+    assert_int_equal(board.tickets[2].state, TICKET_WAITING);
+    board.tickets[0].resident = 0;
+    scheduler_run(&board, 3, ignore, NULL);
+    assert_int_equal(board.tickets[2].state, TICKET_RUNNING);
 }
 
 static bool opens_a_file(int open, int unopened) {
@@ -122,7 +192,11 @@ TEST(new_files_go_first_while_few_are_open_or_few_are_left) {
     assert_true(opens_a_file(2, 2));
 }
 
-RUN_TESTS(cmocka_unit_test(new_files_go_first_while_few_are_open_or_few_are_left),
+RUN_TESTS(cmocka_unit_test(curves_pack_tight_memory_without_throwing_work_away),
+          cmocka_unit_test(a_curve_survives_its_text),
+          cmocka_unit_test(a_stopped_build_lends_its_slot_and_waits_to_get_it_back),
+          cmocka_unit_test(a_stopped_build_loses_its_work_only_if_nothing_else_could_run),
+          cmocka_unit_test(new_files_go_first_while_few_are_open_or_few_are_left),
           cmocka_unit_test(random_builds_finish_inside_the_budget),
           cmocka_unit_test(fifty_thousand_files_fill_256_cores),
           cmocka_unit_test(history_brings_builds_near_the_floor),
