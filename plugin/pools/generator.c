@@ -72,10 +72,10 @@ static void assign_launchers(json_t *assignments, const Project *project, const 
     if (strpbrk(text_format("%s%s", helper, project->build_dir), "$`\"\\"))
         fail(EXIT_USAGE,
              "the paths of the build folder and of the helper may not contain $, `, \" or \\");
-    const char *compile =
-        text_format("\"%s\" launch \"%s\" <SOURCE> <OBJECT>", helper, project->build_dir);
-    const char *link =
-        text_format("\"%s\" launch-link \"%s\" <TARGET>", helper, project->build_dir);
+    // CMake would take a name between < and > for one of its placeholders.
+    const char *folder = bytes_replace(bytes_view(project->build_dir), "<", "<\"\"").data;
+    const char *compile = text_format("\"%s\" launch \"%s\" <SOURCE> <OBJECT>", helper, folder);
+    const char *link = text_format("\"%s\" launch-link \"%s\" <TARGET>", helper, folder);
     for (const Target *target = plan->targets.items;
          target < plan->targets.items + plan->targets.count; target++) {
         assign(assignments, "RULE_LAUNCH_COMPILE", with_launcher(target->compile_launcher, compile),

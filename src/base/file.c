@@ -114,20 +114,6 @@ bool file_append(const char *path, Bytes contents) {
     return descriptor >= 0 && close_after(descriptor, file_send(descriptor, contents));
 }
 
-int file_lock(const char *path) {
-    int descriptor = file_create(path, O_RDWR);
-    if (descriptor >= 0 && flock(descriptor, LOCK_EX) != 0) {
-        close_after(descriptor, false);
-        return -1;
-    }
-    return descriptor;
-}
-
-void file_unlock(int lock) {
-    if (lock >= 0)
-        close(lock);
-}
-
 uint64_t file_size(const char *path) {
     struct stat status;
     return stat(path, &status) == 0 ? (uint64_t)status.st_size : 0;

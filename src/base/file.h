@@ -24,10 +24,6 @@ bool file_write_if_changed(const char *path, Bytes contents);
 void file_update(const char *path, Bytes contents);
 // One write to the end, so that parallel writers do not interleave. Makes folders as needed.
 bool file_append(const char *path, Bytes contents);
-// Opens the file, creating it, and waits for an exclusive lock on it; or -1.
-int file_lock(const char *path);
-// Does nothing for -1.
-void file_unlock(int lock);
 // 0 if the file does not exist.
 uint64_t file_size(const char *path);
 

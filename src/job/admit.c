@@ -217,7 +217,7 @@ void admit_exit_if_called_off(const Job *job, const Outcome *outcome, const char
         return;
     // Unless this job was writing it, the object is not ours: the next build may have made it.
     for (const Run *run = job->runs; run < job_runs_end(job); run++)
-        if (run->started > 0 && (run->kind == STAGE_HOST || run->kind == STAGE_COMPILE))
+        if (run->started > 0 && run->kind >= STAGE_HOST)
             unlink(object);
     fail(EXIT_CALLED_OFF, "%s: %s", job->object, CALLED_OFF_MESSAGE);
 }

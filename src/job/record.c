@@ -2,6 +2,7 @@
 
 #include "base/units.h"
 #include "history/timeline.h"
+#include "job/admit.h"
 
 static bool has_architecture(const Job *job, const char *arch) {
     for (const Run *run = job->runs; run < job_runs_end(job); run++)
@@ -31,6 +32,7 @@ static void teach_history(const JobContext *context, bool succeeded) {
         estimate.peak = MAX(run->peak, estimate.is_current ? 0 : estimate.peak);
         estimate.seconds = MAX(run->ended - run->started - run->paused_seconds,
                                estimate.is_current ? 0 : estimate.seconds);
+        admit_learn_curve(run, &estimate);
         history_update(&history, estimate);
     }
     history_save(job_history_key(context), &history);

@@ -35,19 +35,29 @@ class TestMemory(BudgetTest):
     def mix(self):
         (self.top / "events").unlink(missing_ok=True)
         with Watch() as watch:
-            jobs = [self.fake(f"heavy{i}", 2, 800) for i in range(4)] + [self.fake(f"light{i}", 0.3, 20) for i in range(40)]
+            jobs = [self.fake(f"heavy{i}", 1.5, 400) for i in range(4)] + [self.fake(f"light{i}", 0.3, 10) for i in range(24)]
             self.finish_all(jobs)
         if "ASAN_OPTIONS" not in os.environ:  # which makes every launcher megabytes larger
-            self.assertLessEqual(watch.peak, 2048 * MIB)
-        self.assertEqual(len(self.events("end")), 44)
+            self.assertLessEqual(watch.peak, 1024 * MIB)
+        self.assertEqual(len(self.events("end")), 28)
 
     def test_heavy_files_stay_in_budget_while_light_ones_fill_the_rest(self):
-        self.env.update(FORGE_THREADS=8, FORGE_MEMORY="2G")
+        self.env.update(FORGE_THREADS=8, FORGE_MEMORY="1G")
         self.mix()
         self.mix()
-        self.assertEqual(len(self.events("start")), 44)  # with a history, nothing is restarted
-        self.assertEqual(self.most_at_once("heavy"), 2)
+        self.assertEqual(len(self.events("start")), 28)  # with a history, nothing is restarted
+        self.assertIn(self.most_at_once("heavy"), (2, 3))  # two peaks fit, and a third can start to grow
         self.assertEqual(self.most_at_once(), 8)
+
+    def test_stages_whose_peaks_do_not_fit_together_overlap_by_their_history(self):
+        self.env["FORGE_MEMORY"] = "300M"
+        for name in "ab":
+            self.finish(self.fake(name, 1.5, 160))
+        (self.top / "events").unlink()
+        with Watch() as watch:
+            self.finish_all([self.fake(name, 1.5, 160) for name in "ab"])
+        self.assertEqual((len(self.events("start")), self.most_at_once()), (2, 2))
+        self.assertLessEqual(watch.peak, 300 * MIB)
 
     def test_a_rule_states_memory(self):
         self.write("forge.json", '{"parallel": {"memory": "8G", "rules": [{"match": "heavy", "memory": "6G"}]}}')
@@ -110,7 +120,7 @@ class TestKills(BudgetTest):
         result = self.call(*self.launcher("dies", dies), status=-signal.SIGKILL)
         self.assertEqual(len(self.events("start")), 3)
         self.assertIn("giving up", result.stderr)
-        self.assertRegex("".join(path.read_text() for path in self.tree.glob("forge/cache/history/*")), r',30\d,false')
+        self.assertRegex("".join(path.read_text() for path in self.top.glob("user-cache/**/history/*")), r',30\d,false')
 
     def test_a_compile_error_is_not_retried(self):
         self.write("bad.cu", '__global__ void bad() { asm("nonsense;"); }')
@@ -201,7 +211,7 @@ class TestWholeBuilds(ProjectTest):
     def test_a_straggler_listed_last_starts_in_the_first_wave(self):
         self.fake_project([0.05] * 20 + [1])
         self.configure()
-        self.assertRegex(self.helper("build", self.tree).stdout, r"\[22/22\].*\nforge-parallel: finished in .* 21 jobs")
+        self.assertRegex(self.helper("build", self.tree).stdout, r"(?s)\[22/22\].*\nforge-parallel: finished in .* 21 jobs")
         self.build("--target", "clean")
         (self.top / "events").unlink()
         self.helper("build", self.tree)

@@ -125,7 +125,6 @@ class TestSharedState(FakeBuildTest):
         self.build()
 
     def test_zeros_in_the_timeline_and_the_history_hide_nothing(self):
-        self.env["FORGE_CACHE_DIR"] = self.top / "cache"
         self.fake_project(3)
         self.helper("build", self.tree)
         for path in self.top.rglob("*.jsonl"):
