@@ -35,7 +35,7 @@ static bool read_digest(const char *path, Hash *digest, struct stat *status) {
     static char piece[LARGE_FILE];
     int descriptor = open(path, O_RDONLY | O_CLOEXEC);
     ssize_t got = -1;
-    *digest = (Hash){0};
+    *digest = (Hash){1, 0}; // an empty file is not an absent one
     while (descriptor >= 0 && (got = read(descriptor, piece, sizeof piece)) > 0)
         hash_bytes(digest, "contents", (Bytes){piece, (size_t)got, 0});
     bool is_read = got == 0 && fstat(descriptor, status) == 0;

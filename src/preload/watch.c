@@ -112,6 +112,13 @@ EXPORT(FILE *, fopen, const char *path, const char *mode) {
 }
 ALSO_AS(fopen64, fopen);
 
+EXPORT(int, mkstemp, char *path) {
+    int descriptor = NEXT(mkstemp)(path);
+    log_opening(AT_FDCWD, path, descriptor, true);
+    return descriptor;
+}
+ALSO_AS(mkstemp64, mkstemp);
+
 EXPORT(int, rename, const char *from, const char *to) {
     log_path(EVENT_WRITTEN, AT_FDCWD, to);
     return NEXT(rename)(from, to);

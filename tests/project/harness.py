@@ -13,6 +13,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 sys.path.insert(0, str(ROOT / "tests/support"))
+from random_edits import LEAN  # noqa: E402
 from watch import MIB, Watch, descendants, object_contents, program  # noqa: E402, F401
 
 BUILT = Path(os.environ.get("TEST_BUILD_DIR", ROOT / "build"))
@@ -57,6 +58,7 @@ class ProjectTest(unittest.TestCase):
         self.top = Path(tempfile.mkdtemp(prefix="test-")).resolve()
         self.addCleanup(shutil.rmtree, self.top, ignore_errors=True)
         self.source, self.tree, self.temporary = self.top / "source", self.top / "build", self.top / "tmp"
+        self.cache = self.top / "user-cache/forge-parallel"
         self.source.mkdir()
         self.temporary.mkdir()
         foreign = ("FORGE_", "NVCC_", "CCACHE_", "SCCACHE_", "MAX_JOBS", "CMAKE_BUILD_PARALLEL", "MAKEFLAGS")
@@ -165,3 +167,27 @@ class ProjectTest(unittest.TestCase):
 
     def ninja_text(self):
         return "".join(path.read_text() for path in sorted(self.tree.rglob("*.ninja")) if "helper" not in path.parts)
+
+
+class CompileTest(ProjectTest):
+    """Calls the launcher by hand on a.cu, which includes a.h. It compiles in a tenth of the usual time."""
+
+    KERNEL = "__global__ void a(float *x) { x[threadIdx.x] = x[0] * 3; }\n"
+    SOURCE = '#include "a.h"\n' + KERNEL
+
+    def setUp(self):
+        super().setUp()
+        self.env["FORGE_CACHE_ALWAYS"] = 1
+        self.bare_tree()
+        self.write("a.h", "")
+        self.write("a.cu", self.SOURCE)
+
+    def compile(self, *flags, nvcc=NVCC, **env):
+        return self.call(*self.nvcc_command("a.cu", *LEAN, *flags, nvcc=nvcc), **env)
+
+    def compare(self, *flags, **env):
+        return self.compare_with_plain("a.cu", *LEAN, *flags, **env)
+
+    def forget_whole_result(self):
+        """A new comment at the end changes the source, and nothing that a stage sees."""
+        self.write("a.cu", (self.source / "a.cu").read_text() + "// More.\n")

@@ -5,7 +5,7 @@ import re
 import shutil
 import signal
 
-from harness import NVCC, ROOT, NeedsGpu, ProjectTest, kernel, optional_tool
+from harness import LEAN, NVCC, ROOT, CompileTest, NeedsGpu, ProjectTest, kernel, optional_tool
 
 
 class SettingsTest(ProjectTest):
@@ -35,7 +35,7 @@ class TestDebugInfo(SettingsTest):
         self.settings()
         self.debug_project("add_library(l a.cu b.cu c.c)", "-DCMAKE_BUILD_TYPE=Debug")
         self.build()
-        self.assertEqual((self.level("a.cu"), self.level("b.cu")), ("lines", "lines"))
+        self.assertEqual((self.level("a.cu"), self.level("b.cu")), ("none", "none"))
         for limit, expected in [("full", ("lines", "full")), ("line-tables", ("lines", "lines")), ("none", ("none", "none"))]:
             self.settings(parallel=rule, compilation={"debug_info": limit})
             self.assertNotIn("c.c", self.rebuilt())
@@ -50,10 +50,34 @@ class TestDebugInfo(SettingsTest):
             self.build()
             self.assertEqual((self.level("a.cu"), self.level("b.cu")), ("full", "none"))
             self.settings(parallel={"mode": mode}, compilation={"debug_info": "line-tables"})
-            self.assertEqual(self.rebuilt(), ["a.cu"])
-            self.assertEqual(self.level("a.cu"), "lines")
+            self.build()
+            self.assertEqual((self.level("a.cu"), self.level("b.cu")), ("lines", "none"))
+
+    def test_a_changed_ceiling_rebuilds_under_make(self):
+        for limit, expected in [("full", "full"), ("none", "none")]:
+            self.debug_project("add_definitions(-G)\nadd_library(a a.cu)", f"-DFORGE_DEBUG_INFO={limit}", generator="Unix Makefiles")
+            self.build()
+            self.assertEqual(self.level("a.cu"), expected)
+
+    def test_flags_are_settled_wherever_they_come_from(self):
+        self.write("a.cu", "static_assert(DIGIT == '7');\n" + CompileTest.KERNEL)
+        options = self.write("options", "-DDIGIT='7' -optf inner")
+        self.write("inner", '"-G"')
+        for limit, flags, env, expected in [
+            ("none", ["-G", "-DDIGIT='7'"], {}, "none"),
+            ("full", ["-lineinfo", "-DDIGIT='7'"], {"NVCC_APPEND_FLAGS": "-G"}, "full"),
+            ("line-tables", [], {"NVCC_PREPEND_FLAGS": "--device-debug -DDIGIT='7'"}, "lines"),
+            ("line-tables", ["-optf", options], {}, "lines"),
+            ("full", ["-lineinfo", f"--options-file={options}"], {}, "full"),
+        ]:
+            output = self.tree / "CMakeFiles/a.dir/a.cu.o"
+            output.parent.mkdir(parents=True, exist_ok=True)
+            done = self.helper("limit-debug", limit, NVCC, *LEAN, "--no-compress", *flags, "-c", "a.cu", "-o", output, **env)
+            self.assertEqual((self.level("a.cu"), done.stderr), (expected, ""))
+        self.assertEqual(options.read_text(), "-DDIGIT='7' -optf inner")
 
     def test_each_configuration_and_a_targets_request(self):
+        self.settings(compilation={"debug_info": "full"})
         self.debug_project("add_library(a a.cu)\nadd_library(b b.cu)\nset_property(TARGET b PROPERTY FORGE_DEBUG_INFO full)",
                            generator="Ninja Multi-Config")
         for configuration, expected in [("Debug", "lines"), ("Release", "none")]:
