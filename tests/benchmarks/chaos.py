@@ -39,7 +39,7 @@ def write_project(folder: Path, fake_stage: Path, has_cuda: bool) -> Path:
     (project / "cc").chmod(0o755)
     (project / "CMakeLists.txt").write_text(
         "cmake_minimum_required(VERSION 3.22)\nproject(chaos C)\nfile(GLOB sources *.c)\nadd_library(c OBJECT ${sources})\n"
-        + ("enable_language(CUDA)\nadd_library(k OBJECT EXCLUDE_FROM_ALL k.cu)\nadd_dependencies(k c)\n" if has_cuda else ""))
+        + ("enable_language(CUDA)\nadd_library(k OBJECT EXCLUDE_FROM_ALL k.cu)\n" if has_cuda else ""))
     return project
 
 
@@ -111,7 +111,7 @@ class Chaos:
         self.expected = []
         for value in (0, 1):
             self.set_value(value)
-            run("cmake", "--build", plain, "--clean-first", "--target", "k" if options.nvcc_every else "c")
+            run("cmake", "--build", plain, "--clean-first", "--target", "c", *(["k"] if options.nvcc_every else []))
             self.expected.append({path.name: object_contents(path) for path in plain.glob("CMakeFiles/?.dir/*.o")})
 
     def configure(self, generator: str, has_module: bool) -> Path:
@@ -124,9 +124,9 @@ class Chaos:
     def set_value(self, value: int) -> None:
         (self.project / "value.h").write_text(f"#define VALUE {value + 1}\n")
 
-    def start(self, tree: Path, target: str) -> Build:
+    def start(self, tree: Path, targets: list[str]) -> Build:
         command = self.chance.choice([[str(self.helper), "build", str(tree)], ["cmake", "--build", str(tree), "-j16"]])
-        return Build(tree, [*command, "--target", target])
+        return Build(tree, [*command, "--", *targets])
 
     def pick_process(self, build: Build) -> tuple[str, int]:
         """Every level is as likely as another, however many processes it has."""
@@ -187,10 +187,10 @@ class Chaos:
             build.check()
 
     def play(self, value: int, has_nvcc: bool) -> None:
-        target, mebibytes = ("k", MEMORY_WITH_NVCC_MIB) if has_nvcc else ("c", MEMORY_MIB)
+        targets, mebibytes = (["c", "k"], MEMORY_WITH_NVCC_MIB) if has_nvcc else (["c"], MEMORY_MIB)
         os.environ["FORGE_MEMORY"], self.budgets.memory = f"{mebibytes}M", mebibytes * MIB
         self.set_value(value)
-        builds = [self.start(tree, target) for tree in self.trees]
+        builds = [self.start(tree, targets) for tree in self.trees]
         for _ in range(self.chance.randint(2, 5)):
             self.budgets.watch_for(self.chance.uniform(0.02, 1.2 if has_nvcc else 0.35))
             self.disturb(self.chance.choice(builds))
@@ -198,7 +198,7 @@ class Chaos:
         self.continue_all()
         self.finish(builds)
         self.done["builds that needed the rerun"] += sum(build.process.returncode != 0 for build in builds)
-        self.finish([self.start(tree, target) for tree in self.trees])
+        self.finish([self.start(tree, targets) for tree in self.trees])
         for tree in self.trees:
             for name in [f"f{index}.c.o" for index in range(FILES)] + ["k.cu.o"] * has_nvcc:
                 if object_contents(next(tree.glob(f"CMakeFiles/?.dir/{name}"))) != self.expected[value][name]:

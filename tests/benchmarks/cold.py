@@ -3,12 +3,16 @@
 
 from __future__ import annotations
 
+import argparse
+import json
 import os
 import shutil
 import signal
+import statistics
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 from trees import CORES, Tree, parser_for, scratch_folder, show, timed
 from watch import MIB, Watch
@@ -44,38 +48,65 @@ def measure(label: str, tree: Tree, jobs: int | None, budget: int, **env: str) -
     return seconds
 
 
+def least_memory_seconds(tree: Tree, since: float, budget: int) -> float:
+    """The time to run the stages if their sampled sizes filled the budget at every moment."""
+    records = [json.loads(line) for line in (tree.folder / "forge/timeline.jsonl").read_text().splitlines() if line]
+    runs = [run for record in records if record["start"] >= since for run in record["runs"] if run["mebibytes"]]
+    return sum((run["end"] - run["start"]) * statistics.fmean(run["mebibytes"]) for run in runs) * MIB / budget
+
+
+def time_peers(folder: Path, options: argparse.Namespace, budget: int) -> dict[str, float | None]:
+    if options.jobs == 0:
+        return {}
+    plain = Tree("plain", options.project, folder, options)
+    if options.jobs:
+        return {f"-j{options.jobs}": measure(f"-j{options.jobs}", plain, options.jobs, budget)}
+    peers = {"plain": measure("plain CMake + Ninja", plain, None, budget)}
+    sweep = [measure(f"-j{jobs} --threads={threads}", plain, int(jobs), budget, NVCC_APPEND_FLAGS=f"--threads={threads}")
+             for jobs, threads in (pair.split("x") for pair in options.sweep.split(","))]
+    peers["best hand-set"] = min(filter(None, sweep), default=None)
+    if options.jobserver:
+        peers["nvcc --jobserver"] = measure(f"make -j{CORES}, nvcc --jobserver", Tree("make", options.project, folder, options),
+                                            CORES, budget, NVCC_APPEND_FLAGS="--threads=0 --jobserver")
+    for tool in ("ccache", "sccache") if options.caches else ():
+        peers[tool] = measure(tool, Tree(tool, options.project, folder, options), None, budget)
+    return peers
+
+
 def main() -> None:
     parser = parser_for(__doc__)
     parser.add_argument("--sweep", default=default_sweep(), help="JOBSxTHREADS,... (default: %(default)s)")
+    parser.add_argument("--jobs", type=int, metavar="N", help="time only this fixed -j as a peer; 0 for no peer")
     parser.add_argument("--memory", type=int, default=0, metavar="MIB", help="a budget that every build must keep")
     parser.add_argument("--without-cache", action="store_true", help="also time a first build with FORGE_CACHE=0")
     parser.add_argument("--jobserver", action="store_true", help="also time nvcc --jobserver; needs make 4.4")
     parser.add_argument("--caches", action="store_true", help="also time ccache and sccache, empty")
+    parser.add_argument("--timeline", type=Path, metavar="FILE", help="keep the timeline of our builds")
     options = parser.parse_args()
     budget = options.memory * MIB
     env = {"FORGE_MEMORY": f"{options.memory}M"} if budget else {}
     with scratch_folder() as folder:
-        plain, forge = (Tree(tool, options.project, folder, options) for tool in ("plain", "forge"))
-        peers = {"plain": measure("plain CMake + Ninja", plain, None, budget)}
-        sweep = [measure(f"-j{jobs} --threads={threads}", plain, int(jobs), budget, NVCC_APPEND_FLAGS=f"--threads={threads}")
-                 for jobs, threads in (pair.split("x") for pair in options.sweep.split(","))]
-        peers["best hand-set"] = min(filter(None, sweep), default=None)
-        if options.jobserver:
-            peers["nvcc --jobserver"] = measure(f"make -j{CORES}, nvcc --jobserver", Tree("make", options.project, folder, options),
-                                                CORES, budget, NVCC_APPEND_FLAGS="--threads=0 --jobserver")
-        for tool in ("ccache", "sccache") if options.caches else ():
-            peers[tool] = measure(tool, Tree(tool, options.project, folder, options), None, budget)
+        peers = time_peers(folder, options, budget)
+        forge = Tree("forge", options.project, folder, options)
         if options.without_cache:
             peers["FORGE_CACHE=0"] = measure("ForgeParallel, FORGE_CACHE=0", forge, None, budget, FORGE_CACHE="0", **env)
             shutil.rmtree(forge.folder / "forge/cache")
         for label in ("ForgeParallel, first build", "ForgeParallel, with history"):
+            since = time.monotonic()
             seconds = measure(label, forge, None, budget, **env) or 0
             totals = forge.report()
             for name, peer in peers.items():
                 if peer:
                     show(f"  speed against {name}", f"{peer / seconds:7.2f}x")
-            show("  time over the floor", f"{seconds / totals['floor_seconds']:7.2f}x of {totals['floor_seconds']:.1f} s; "
-                 f"memory floor {totals['memory_floor_seconds']:.1f} s; {totals['restarts']} restarts")
+            floors = {"the floor": totals["floor_seconds"]}
+            if budget:
+                floors["the memory floor (peaks)"] = totals["memory_floor_seconds"]
+                floors["the floor from sampled sizes"] = least_memory_seconds(forge, since, budget)
+            for name, floor in floors.items():
+                show(f"  time over {name}", f"{seconds / floor:7.2f}x of {floor:.1f} s")
+            show("  stages restarted", f"{totals['restarts']:4.0f}")
+            if options.timeline:
+                shutil.copy(forge.folder / "forge/timeline.jsonl", options.timeline)
 
 
 if __name__ == "__main__":
