@@ -8,10 +8,15 @@
 
 // CMake's own brief steps, and its link scripts, which hold the launcher.
 static bool is_bookkeeping(const char *recipe) {
-    const char *step = strstr(recipe, "$(CMAKE_COMMAND) -E ");
-    step = step ? step + strlen("$(CMAKE_COMMAND) -E ") : "";
-    return text_starts(step, "cmake_") || text_starts(step, "touch") ||
-           (strstr(recipe, "$(CMAKE_COMMAND) -P ") && strstr(recipe, "/cmake_clean"));
+    const char *command = recipe + strspn(recipe, "\t@");
+    if (text_starts(command, "cd ") && strstr(command, " && "))
+        command = strstr(command, " && ") + strlen(" && ");
+    const char *step = text_after(command, "$(CMAKE_COMMAND) ");
+    if (!step || strpbrk(step, "&|;"))
+        return false;
+    return (text_starts(step, "-E cmake_") && !text_starts(step, "-E cmake_auto")) ||
+           text_starts(step, "-E touch") ||
+           (text_starts(step, "-P ") && strstr(step, "/cmake_clean"));
 }
 
 static void read_recipes(const Project *project, const char *path, Survey *survey) {

@@ -2,9 +2,11 @@
 
 #include "base/file.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <poll.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -50,7 +52,11 @@ Lifeline lifeline_of_this_process(void) {
 }
 
 static ProcessState state_of_member(ProcessId id) {
-    return id.pid ? process_state(id) : PROCESS_ALIVE;
+    ProcessState state = id.pid ? process_state(id) : PROCESS_ALIVE;
+    // /proc can be mounted so as to hide other users' processes.
+    bool is_hidden = state == PROCESS_GONE && id.pid > 0 && !process_identify(id.pid).start_time &&
+                     kill(id.pid, 0) != 0 && errno == EPERM;
+    return is_hidden ? PROCESS_ALIVE : state;
 }
 
 ProcessState lifeline_state(Lifeline lifeline) {

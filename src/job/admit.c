@@ -19,8 +19,6 @@ static const double SAMPLE_SECONDS = 0.02, IDLE_SAMPLE_SECONDS = 0.25;
 // A gap this long between two samples means that this process was stopped.
 static const double STOPPED_GAP_SECONDS = 1;
 
-const char CALLED_OFF_MESSAGE[] = "not made, since its build has stopped";
-
 // The stages after cicc are put off, so that the end of a build has short work to fill in with.
 static double unknown_urgency(StageKind kind) {
     return UNKNOWN_URGENCY - (kind > STAGE_CICC && kind <= STAGE_HOST ? kind : 0);
@@ -219,10 +217,10 @@ void admit_exit_if_called_off(const Job *job, const Outcome *outcome, const char
     for (const Run *run = job->runs; run < job_runs_end(job); run++)
         if (run->started > 0 && run->kind >= STAGE_HOST)
             unlink(object);
-    fail(EXIT_CALLED_OFF, "%s: %s", job->object, CALLED_OFF_MESSAGE);
+    budget_exit_called_off(job->object);
 }
 
-void admit_run_without_ledger(const char *build_dir, Words command) {
+static _Noreturn void run_without_ledger(const char *build_dir, Words command) {
     note("warning: cannot use the private folder %s (%s), so this runs outside the budget",
          ledger_folder(), strerror(errno));
     // The ledger was usable when the window was chosen, and hundreds may be starting now.
@@ -230,10 +228,16 @@ void admit_run_without_ledger(const char *build_dir, Words command) {
         exec_untouched(command);
     lock_take(path_join(build_dir, "forge/turn.lock"), LOCK_PATIENTLY);
     if (lifeline_state(lifeline_of_this_process()) == PROCESS_GONE)
-        fail(EXIT_CALLED_OFF, "%s", CALLED_OFF_MESSAGE);
-    budget_mark_held();
+        budget_exit_called_off("an object");
     Command whole = {.words = command, .output = OUTPUT_INHERITED, .may_start_daemon = true};
     events_exit_like(child_run(whole).status);
+}
+
+void admit_open_ledger(const char *build_dir, Words command) {
+    if (!ledger_open())
+        run_without_ledger(build_dir, command);
+    if (ledger_is_held_above())
+        exec_untouched(command);
 }
 
 void admit_learn_curve(const Run *run, Estimate *estimate) {

@@ -5,10 +5,7 @@
 #include "host/child.h"
 #include "job/job.h"
 
-enum { MOST_ATTEMPTS = 3, EXIT_CALLED_OFF = 75 };
-
-// What a launcher says as it exits with that status.
-extern const char CALLED_OFF_MESSAGE[];
+enum { MOST_ATTEMPTS = 3 };
 
 typedef struct {
     StageKind kind;
@@ -35,8 +32,9 @@ Outcome admit_run_driver(Job *job, Command command);
 
 // For the launcher: a job that its build no longer wants leaves no record and no half-made object.
 void admit_exit_if_called_off(const Job *job, const Outcome *outcome, const char *object);
-// After ledger_open has failed.
-_Noreturn void admit_run_without_ledger(const char *build_dir, Words command);
+// Returns only if the command is to take tickets. It is simply run if the ledger is unusable, or if
+// this process is on a slot already.
+void admit_open_ledger(const char *build_dir, Words command);
 
 // Gives the estimate the run's size over time, if the run shows it well.
 void admit_learn_curve(const Run *run, Estimate *estimate);

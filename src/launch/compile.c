@@ -122,8 +122,7 @@ static Outcome fetch_or_compile(const Making *making) {
     if (making->is_cacheable &&
         (whole = whole_start(context, making->compile), whole_fetch(&whole, &outcome)))
         return outcome;
-    if (!ledger_open())
-        admit_run_without_ledger(context->project.build_dir, making->launch.words);
+    admit_open_ledger(context->project.build_dir, making->launch.words);
     job_load_history(context);
     Bytes events = {0};
     if (whole.obstacle || (whole.obstacle = obstacle_to_tracing(making))) {

@@ -101,7 +101,7 @@ static void find_files(LaunchRequest *request, Words command) {
 
 static _Noreturn void launch(LaunchRequest request, char **command) {
     Words words = read_command(command);
-    if (budget_is_held_above())
+    if (budget_is_marked_held())
         exec_untouched(words);
     if (text_equal(request.object, "-"))
         find_files(&request, words);

@@ -19,9 +19,18 @@ uint64_t budget_memory(const Settings *settings) {
     return settings->memory ? settings->memory : memory_budget_from_free(host_free_memory().bytes);
 }
 
+const char CALLED_OFF_MESSAGE[] = "not made, since its build has stopped";
+
+bool budget_is_marked_held(void) {
+    return getenv(HELD_VARIABLE) != NULL;
+}
+
 bool budget_is_held_above(void) {
-    // The variable also passes through a server, and the ledger knows of one that was cleared.
-    return getenv(HELD_VARIABLE) || (ledger_open() && ledger_is_held_above());
+    return budget_is_marked_held() || (ledger_open() && ledger_is_held_above());
+}
+
+void budget_exit_called_off(const char *output) {
+    fail(EXIT_CALLED_OFF, "%s: %s", output, CALLED_OFF_MESSAGE);
 }
 
 void budget_mark_held(void) {
@@ -42,5 +51,10 @@ int budget_hold_slots(const Project *project, const Settings *settings, long slo
                    .is_measured = true,
                    .urgency = UNKNOWN_URGENCY},
         .label = {.kind = STAGE_COMPILE}};
-    return ledger_acquire(&request, &(Grant){0});
+    Grant grant;
+    int ticket = ledger_acquire(&request, &grant);
+    if (!grant.is_called_off)
+        return ticket;
+    ledger_release(ticket, 0);
+    budget_exit_called_off("a step of ForgeParallel's own");
 }

@@ -4,14 +4,23 @@
 #include "config/project.h"
 #include "config/settings.h"
 
+enum { EXIT_CALLED_OFF = 75 };
+extern const char CALLED_OFF_MESSAGE[];
+
 long budget_threads(const Settings *settings);
 uint64_t budget_memory(const Settings *settings);
 
 // Whether this process runs on a slot already, as does a build that a compiler or linker starts.
 // To wait for another could deadlock.
 bool budget_is_held_above(void);
-// Says so to all that this process starts.
+// Says so to all that this process starts, through the environment. Reading the mark is cheaper
+// than asking the ledger, and also works behind a server, but the environment can be cleared.
 void budget_mark_held(void);
+bool budget_is_marked_held(void);
 
-// Waits for slots for work of the helper's own. Pass the result to ledger_release.
+// For work whose build has failed or died. forge-parallel build knows the status and the message.
+_Noreturn void budget_exit_called_off(const char *output);
+
+// Waits for slots for work of the helper's own. Pass the result to ledger_release. Exits if the
+// build is called off first.
 int budget_hold_slots(const Project *project, const Settings *settings, long slots);

@@ -1,6 +1,6 @@
 #include "report/tool_output.h"
 
-#include "job/admit.h"
+#include "policy/budget.h"
 
 static const char *after_colour(const char *text) {
     return *text == '\033' && strchr(text, 'm') ? strchr(text, 'm') + 1 : text;

@@ -11,6 +11,7 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <sys/file.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/uio.h>
 #include <unistd.h>
@@ -51,6 +52,11 @@ static bool make_private_folder(const char *folder) {
 // The room is set aside now, so that a disk that fills up later cannot stop a build halfway.
 static int open_with_room(const char *name) {
     struct stat status;
+    struct rlimit largest;
+    if (getrlimit(RLIMIT_FSIZE, &largest) == 0 && largest.rlim_cur < file_capacity) {
+        errno = EFBIG; // rather than SIGXFSZ
+        return -1;
+    }
     int opened = open(name, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600);
     if (opened < 0 || (fstat(opened, &status) == 0 && (size_t)status.st_size >= file_capacity))
         return opened;

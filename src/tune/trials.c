@@ -85,6 +85,9 @@ static void compile_batch(Trials trials, Search *search) {
         while (!child_wait(&compiles[i], -1))
             continue;
         Outcome outcome = compiles[i].outcome;
+        // That says nothing of the candidate, and a search without it must not be saved.
+        if (outcome.status == W_EXITCODE(EXIT_CALLED_OFF, 0))
+            budget_exit_called_off(search->tuning->name);
         const char *error = first_line_with(outcome.err, "error");
         if (outcome.status)
             drop(trials, search, indices[i],

@@ -20,7 +20,15 @@ from collections import Counter
 from pathlib import Path
 
 from trees import ROOT, parser_for, run, scratch_folder, show
-from watch import MIB, STAGES, descendants, is_stopped, object_contents, program, resident_bytes
+from watch import (
+    MIB,
+    STAGES,
+    descendants,
+    is_stopped,
+    object_contents,
+    program,
+    resident_bytes,
+)
 
 THREADS, FILES, HANG_SECONDS, PR_SET_CHILD_SUBREAPER = 2, 6, 120, 36
 MEMORY_MIB, MEMORY_WITH_NVCC_MIB = 96, 512
@@ -85,7 +93,8 @@ class Build:
     def __init__(self, tree: Path, command: list[str]) -> None:
         self.tree, self.was_killed = tree, False
         with open(tree / "log", "w") as log:
-            self.process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, preexec_fn=self.enter_group)
+            self.process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=log, stderr=log,
+                                            preexec_fn=self.enter_group)  # noqa: PLW1509 (there is one thread)
 
     @staticmethod
     def enter_group() -> None:
@@ -176,7 +185,7 @@ class Chaos:
     def finish(self, builds: list[Build]) -> None:
         """Also waits for orphans, which must end by themselves."""
         deadline = time.monotonic() + HANG_SECONDS
-        while any([build.process.poll() is None for build in builds]) or any(map(program, descendants(os.getpid()))):
+        while None in [build.process.poll() for build in builds] or any(map(program, descendants(os.getpid()))):
             if time.monotonic() > deadline:
                 sys.exit(f"a hang: {[(pid, program(pid), is_stopped(pid)) for pid in descendants(os.getpid())]}")
             self.budgets.watch_for(0.02)

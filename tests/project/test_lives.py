@@ -3,7 +3,6 @@
 import os
 import shutil
 import signal
-import subprocess
 import time
 
 from fake_builds import FakeBuildTest
@@ -112,7 +111,7 @@ class TestSharedState(FakeBuildTest):
             self.assertNotIn(b"planted", path.read_bytes())
 
     def test_a_ledger_of_another_boot_is_not_believed(self):
-        if subprocess.run(["unshare", "-rm", "true"], capture_output=True).returncode or os.geteuid():
+        if self.call("unshare", "-m", "true", status=None).returncode:
             self.skipTest("another boot id needs root and a mount namespace")
         self.env["FORGE_THREADS"] = 1
         self.fake_project(1)

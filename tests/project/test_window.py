@@ -26,6 +26,7 @@ class TestWindow(FakeBuildTest):
             self.fake_project(1, "include(CTest)", generator)
             self.assertGreater(self.window(), 50)
             self.assertLessEqual(self.window("prlimit", "--nofile=100"), 36)
+            self.assertEqual(self.window("prlimit", "--fsize=1000000"), 2)
             (self.top / "open").mkdir(exist_ok=True)
             (self.top / "open").chmod(0o777)
             self.assertEqual(self.window(FORGE_STATE_DIR=self.top / "open"), 2)
