@@ -21,8 +21,8 @@ static DeviceOutput run_pass(const Lookup *lookup, DeviceInput input, DevicePass
     output.finished = admit_and_run(lookup->context, work);
     output.succeeded = !output.finished.outcome.status &&
                        file_read(tool_call_path(&call, FILE_OUTPUT), &output.code) &&
-                       output.code.size && tool_call_read_stub(&call, &output.stub) &&
-                       file_read(tool_call_path(&call, FILE_MODULE_ID), &output.module_id);
+                       output.code.size && tool_call_read_stub(&call, &output.stub);
+    file_read(tool_call_path(&call, FILE_MODULE_ID), &output.module_id);
     folder_remove(folder);
     return output;
 }

@@ -43,9 +43,10 @@ bool ptx_result_collect(const Lookup *lookup, const Finished *finished, Entry *r
     const ToolCall *call = &lookup->call;
     *result =
         (Entry){.parts[RESULT_MESSAGES] = finished->outcome.err, .seconds = finished->seconds};
+    file_read(tool_call_path(call, FILE_MODULE_ID),
+              &result->parts[RESULT_MODULE_ID]); // a PTX target has none
     return !finished->outcome.status && !finished->outcome.out.size &&
            file_read(tool_call_path(call, FILE_OUTPUT), &result->parts[RESULT_PTX]) &&
-           file_read(tool_call_path(call, FILE_MODULE_ID), &result->parts[RESULT_MODULE_ID]) &&
            tool_call_read_stub(call, &result->parts[RESULT_STUB]) &&
            !bytes_contain(result->parts[RESULT_STUB],
                           "tmpxft_"); // it would name a file of this run

@@ -10,8 +10,8 @@ from harness import LEAN, NVCC, ROOT, TWO_ARCHITECTURES, CompileTest, NeedsGpu, 
 class TestReuse(CompileTest):
     def test_each_kind_of_edit_and_its_reason(self):
         for name, text, cicc, ptxas, host in [
-            ("a.h", "", "miss: first compile", "miss", "miss"),
-            ("a.h", "// A comment.\n", "hit: same tokens", "hit", "hit"),
+            ("a.h", "int old();", "miss: first compile", "miss", "miss"),
+            ("a.h", "// A comment.\nint old();", "hit: same tokens", "hit", "hit"),
             ("a.h", "void a_new_function(int);\n", "hit: proved unaffected", "hit", "hit"),
             ("a.h", "struct Unused { int a; };\nenum { NEW };\n", "hit: proved unaffected", "hit", "hit"),
             ("a.h", "inline int unused() { return 1; }\n", "hit: proved unaffected", "hit", "hit"),
@@ -33,7 +33,7 @@ class TestReuse(CompileTest):
     def test_files_with_the_same_opening_share_one_proof(self):
         self.write("b.cu", self.SOURCE.replace("void a", "void b"))
         proofs = []
-        for header in ["", "int fresh(int);"]:
+        for header in ["int old();", "int old(); int fresh(int);"]:
             self.write("a.h", header)
             for name in ["a.cu", "b.cu"]:
                 self.compare_with_plain(name, *LEAN)
@@ -212,7 +212,7 @@ class TestReusedCodeOnAGpu(NeedsGpu, ProjectTest):
         self.project("add_executable(kernels main.cpp gemm.cu sort.cu statistics.cu)", "CXX CUDA")
         self.env.update(FORGE_CACHE_ALWAYS=1, FORGE_THREADS=8)
         self.configure("-DCMAKE_CUDA_ARCHITECTURES=native")
-        for addition, expected in [("", "miss: first compile"), ("// A comment.\n", "hit: same tokens"),
+        for addition, expected in [("", "miss: first compile"), ("// A comment.\n", "hit: same input"),
                                    ("void a_new_function();\n", "hit: proved unaffected"),
                                    ("template <int> struct Unused {};\n", "hit: same device code")]:
             self.write("kernels.h", (self.source / "kernels.h").read_text() + addition)

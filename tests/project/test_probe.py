@@ -45,8 +45,10 @@ class TestProbe(ProbeTest):
 
     def test_each_card_has_its_own_figures(self):
         self.assertEqual([device["peak_f32"] for device in self.devices(FAKE_GPUS="132,78")], [132e11, 78e11])
-        self.assertEqual([device["peak_f32"] for device in self.devices(FAKE_GPUS="78", FAKE_FAULT="must not run")], [78e11])
-        self.assertEqual([device["peak_f32"] for device in self.devices(FAKE_GPUS="16")], [16e11])
+        # Where there is a real driver, only such a variable shows that the cards have changed.
+        for cards, fault, peak in [("78", "must not run", 78e11), ("16", None, 16e11)]:
+            devices = self.devices(FAKE_GPUS=cards, FAKE_FAULT=fault, CUDA_VISIBLE_DEVICES=cards)
+            self.assertEqual([device["peak_f32"] for device in devices], [peak])
 
     def test_faults_give_a_reason(self):
         self.write("forge.json", '{"probe": {"timeout": 1}}')

@@ -55,7 +55,7 @@ class TestDatabase(ProjectTest):
 
     def test_translation_and_faults(self):
         self.tree = self.source
-        self.write("options", "-I'x y',z -DPAIR=1\\\\,2")
+        self.write("options", "-I\"x y\",z -DPAIR=1\\\\,2")
         flags = "-optf options -isystem=/s -gencode arch=compute_120f,code=sm_120f -std c++17 -dc -Werror all-warnings -MD -MF a.d -t4"
         good = json.dumps([{"directory": str(self.source), "file": "a.cu", "arguments": [NVCC, *shlex.split(flags), "a.cu"]}])
         self.write("compile_commands.json", good)
