@@ -111,6 +111,17 @@ static void remember(const HostInput *input, Hash key, const Entry *result) {
                   &(Entry){{hash_as_bytes(&input->context), input->text}, 0});
 }
 
+// All but the comments, whose words could be taken for names.
+static void add_code(Bytes *code, Bytes text) {
+    Lexer lexer = lexer_start(text);
+    for (Token token; (token = lexer_next(&lexer)).kind != TOKEN_END;) {
+        if (token.kind == TOKEN_PUNCTUATION || *token.text == '/')
+            continue;
+        bytes_append(code, " ", 1);
+        bytes_append(code, token.text, token.size);
+    }
+}
+
 static bool get_proved_result(const HostInput *input, Outline outline, Entry *result) {
     const Lookup *lookup = input->lookup;
     Entry trail;
@@ -122,7 +133,8 @@ static bool get_proved_result(const HostInput *input, Outline outline, Entry *re
                  .other_text = input->stub};
     if (!get_result(input, &edit.before, result))
         return false;
-    bytes_format(&edit.other_text, "%s", inputs_text(result->parts[RESULT_INPUTS], ".h").data);
+    add_code(&edit.other_text, inputs_text(result->parts[RESULT_INPUTS], ".h"));
+    add_code(&edit.other_text, inputs_text(result->parts[RESULT_INPUTS], ".hpp"));
     edit.old_output = result->parts[RESULT_OBJECT];
     edit.old_seconds = result->seconds;
     if (!edit_is_proved_harmless(lookup, &edit))

@@ -23,6 +23,7 @@ CORES = len(os.sched_getaffinity(0))
 def parser_for(description: str | None, takes_project: bool = True) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--helper", type=lambda text: Path(text).resolve(), default=ROOT / "build/forge-parallel")
+    parser.add_argument("--module", default=ROOT / "cmake/ForgeParallel.cmake", help="with --helper, to time another release")
     if takes_project:
         parser.add_argument("project", type=lambda text: Path(text).resolve())
         parser.add_argument("-D", dest="defines", action="append", default=[], metavar="NAME=VALUE", help="for CMake")
@@ -82,12 +83,13 @@ class Tree:
 
     def __init__(self, tool: str, project: Path, folder: Path, options: argparse.Namespace) -> None:
         self.tool, self.folder, self.helper = tool, folder / f"{tool}-build", options.helper
-        defines = ["CMAKE_BUILD_TYPE=Release", *options.defines]
+        defines = ["CMAKE_BUILD_TYPE=Release"]
         if tool == "forge":
-            defines += [f"CMAKE_PROJECT_INCLUDE={ROOT}/cmake/ForgeParallel.cmake", f"FORGE_PARALLEL_EXECUTABLE={self.helper}",
+            defines += [f"CMAKE_PROJECT_INCLUDE={options.module}", f"FORGE_PARALLEL_EXECUTABLE={self.helper}",
                         f"FORGE_CACHE_DIR={self.folder}/forge/cache"]
         elif tool not in ("plain", "make"):
-            defines.append(f"CMAKE_CUDA_COMPILER_LAUNCHER={tool}")
+            defines += [f"CMAKE_{language}_COMPILER_LAUNCHER={tool}" for language in ("C", "CXX", "CUDA")]
+        defines += options.defines
         generator = "Unix Makefiles" if tool == "make" else "Ninja"
         run("cmake", "-S", project, "-B", self.folder, "-G", generator, *(f"-D{define}" for define in defines))
         self.targets: Sequence[str] = self.cuda_objects()[options.every // 2::options.every] if options.every else []
