@@ -65,6 +65,23 @@ static void finish_statement(Reading *reading, const Statement *statement) {
         read_manifest(reading, name);
 }
 
+// Many projects copy data next to each program. That is over in a moment, and in the links' pool.
+static bool only_moves_files(const Project *project, const char *steps) {
+    Words commands = words_split(steps, "&");
+    for (size_t i = 0; i < commands.count; i++) {
+        Words words = words_split_quoted(commands.items[i]);
+        bool is_idle = words.count && TEXT_IS_ANY(words.items[0], ":", "cd");
+        bool moves =
+            words.count > 2 && text_equal(words.items[0], project_fact(project, "cmake")) &&
+            text_equal(words.items[1], "-E") &&
+            (text_starts(words.items[2], "copy") ||
+             TEXT_IS_ANY(words.items[2], "make_directory", "create_symlink", "touch", "echo"));
+        if (strpbrk(commands.items[i], ";|`$") || !(is_idle || moves))
+            return false;
+    }
+    return true;
+}
+
 static void read_variable(const Reading *reading, Statement *statement, const char *line) {
     const char *value;
     if ((value = text_after(line, "pool = ")))
@@ -75,7 +92,7 @@ static void read_variable(const Reading *reading, Statement *statement, const ch
         statement->has_held_command = survey_is_held(reading->project, line);
     else if ((value = text_after(line, "PRE_LINK = ")) ||
              (value = text_after(line, "POST_BUILD = ")))
-        statement->has_extra_steps |= !text_equal(value, ":");
+        statement->has_extra_steps |= !only_moves_files(reading->project, value);
 }
 
 static void read_manifest(Reading *reading, const char *name) {

@@ -38,11 +38,10 @@ static long ninja_failures(Words options) {
     long allowed = 1;
     for (size_t i = 0; i < options.count; i++) {
         const char *letter = find_letter(options.items[i], "k", "Cdfjltw");
-        const char *value = !letter ? NULL : letter[1] ? letter + 1 : options.items[i + 1];
-        if (value)
-            allowed = MAX(strtol(value, NULL, 10), 0);
+        if (letter && (letter[1] || i + 1 < options.count))
+            allowed = strtol(letter[1] ? letter + 1 : options.items[i + 1], NULL, 10);
     }
-    return allowed;
+    return MAX(allowed, 0);
 }
 
 static bool make_keeps_going(Words options) {

@@ -29,7 +29,7 @@ const char *waiting_explanation(Shared *shared, int ticket, double since, double
     const Ticket *tickets = shared->board.tickets;
     Build *build = &shared->builds[tickets[ticket].build];
     if (now - since < LONG_WAIT_SECONDS || tickets[ticket].is_paused ||
-        (build->wait_explained && now - build->wait_explained < REPEAT_SECONDS))
+        (build->wait_explained > 0 && now - build->wait_explained < REPEAT_SECONDS))
         return NULL;
     const Holder *other = NULL;
     for (int i = 0; i < shared->board.ticket_count; i++) {

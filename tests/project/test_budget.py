@@ -6,6 +6,7 @@ import signal
 import subprocess
 import time
 
+from fake_builds import FakeBuildTest
 from harness import (FAKE_STAGE, HELPER, MIB, MODULE, NVCC, TWO_ARCHITECTURES, ProjectTest, Watch, descendants,
                      kernel, object_contents, program)
 
@@ -17,7 +18,7 @@ SLOW_KERNEL = """__global__ void slow(float *x) {
 MORE_ARCHITECTURES = [*TWO_ARCHITECTURES, "-gencode=arch=compute_75,code=sm_75", "-gencode=arch=compute_86,code=sm_86"]
 
 
-class BudgetTest(ProjectTest):
+class BudgetTest(FakeBuildTest):
     def setUp(self):
         super().setUp()
         self.bare_tree()
@@ -25,15 +26,10 @@ class BudgetTest(ProjectTest):
     def finish_all(self, processes):
         return [self.finish(process) for process in processes]
 
-    def most_at_once(self, prefix=""):
-        steps = sorted([(time, 1) for name, time, _ in self.events("start") if name.startswith(prefix)]
-                       + [(time, -1) for name, time, _ in self.events("end") if name.startswith(prefix)])
-        return max(sum(step for _, step in steps[:index + 1]) for index in range(len(steps)))
-
 
 class TestMemory(BudgetTest):
     def mix(self):
-        (self.top / "events").unlink(missing_ok=True)
+        self.forget_events()
         with Watch() as watch:
             jobs = [self.fake(f"heavy{i}", 1.5, 400) for i in range(4)] + [self.fake(f"light{i}", 0.3, 10) for i in range(24)]
             self.finish_all(jobs)
@@ -67,7 +63,7 @@ class TestMemory(BudgetTest):
     def test_a_file_over_the_whole_budget_runs_alone(self):
         self.env.update(FORGE_THREADS=4, FORGE_MEMORY="400M")
         for _ in range(2):
-            (self.top / "events").unlink(missing_ok=True)
+            self.forget_events()
             giant, *_ = self.finish_all([self.fake("giant", 0.6, 600)] + [self.fake(f"light{i}", 0.1) for i in range(4)])
             self.assertRegex(giant.stderr, r"giant \(compile\) needs 6\d\d MiB, more than the whole budget of 400 MiB")
         start, end = ([time for name, time, _ in self.events(kind) if name == "giant"][0] for kind in ("start", "end"))
@@ -76,7 +72,7 @@ class TestMemory(BudgetTest):
     def test_free_memory_is_read_at_build_time(self):
         self.write("forge.json", '{"parallel": {"rules": [{"match": "*", "memory": "1G"}]}}')
         for gibibytes, expected in [(6, 4), (3, 2)]:
-            (self.top / "events").unlink(missing_ok=True)
+            self.forget_events()
             self.write("host/proc/meminfo", f"MemAvailable: {gibibytes << 20} kB\n")
             self.finish_all([self.fake(f"f{i}", 0.6, FORGE_THREADS=4, FORGE_HOST_ROOT=self.source / "host") for i in range(4)])
             self.assertEqual(self.most_at_once(), expected)

@@ -12,7 +12,7 @@ class TestWindow(FakeBuildTest):
     def window(self, *prefix, **env):
         """The -j that the build tool gets, as the compiles below it see it."""
         self.build("--target", "clean")
-        noting = f'pid=$$; while [ $pid -gt 1 ]; do tr "\\0" " " < /proc/$pid/cmdline; pid=$(cut -d" " -f4 /proc/$pid/stat); done > {self.top}/above'
+        noting = f'pid=$$; while [ $pid -gt 1 ]; do tr "\\0" " " < /proc/$pid/cmdline; pid=$(cut -d" " -f4 /proc/$pid/stat); done > {self.top}/above.$$; mv {self.top}/above.$$ {self.top}/above'
         self.call(*prefix, HELPER, "build", self.tree, BEFORE=noting, **env)
         return int(re.search(r"--parallel (\d+)", (self.top / "above").read_text())[1])
 
@@ -50,6 +50,9 @@ class TestWindow(FakeBuildTest):
         self.fake_project(1, self.custom_targets(12, steps), "Ninja Multi-Config")
         self.helper("build", self.tree, "--config", "Release", FORGE_THREADS=2)
         self.assertLessEqual(self.most_at_once("custom"), ORDINARY)
+        self.tree = self.top / "copies"
+        self.fake_project(1, self.custom_targets(12, steps.replace("STAGE", "${CMAKE_COMMAND} -E copy CMakeCache.txt copy${i}")))
+        self.assertGreater(self.window(FORGE_THREADS=2, FORGE_MEMORY="8G"), 50)
 
     def test_a_make_below_a_custom_command_or_a_compile(self):
         self.write("Makefile", f"STEPS = a b c d e f g h i j k l\nall: $(STEPS)\n$(STEPS):\n\t@{FAKE_STAGE} {self.top}/events sub 0.05 0\n")
