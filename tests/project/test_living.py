@@ -74,7 +74,7 @@ class TestCompilerCaches(ProjectTest):
         self.check_ccache("-DCMAKE_CUDA_COMPILER_LAUNCHER=ccache")
         self.write("a.h", "void a_new_function(int);\n")
         self.build()
-        self.assertEqual((self.ccache_counts(), self.reuse("cicc")), ((0, 1), ["hit: same tokens"] * 4))
+        self.assertEqual((self.ccache_counts(), self.reuse("cicc")), ((0, 1), ["hit: proved unaffected"] * 4))
         self.configure(FOUR_ARCHITECTURES, "-DFORGE_PARALLEL=OFF")
         self.build("--clean-first")
         self.assertEqual(self.ccache_counts(), (2, 0))
@@ -203,9 +203,9 @@ class TestPassingThrough(ProjectTest):
         self.write("a.cu", kernel("a"))
         plan = self.call(NVCC, "--dryrun", "-c", "a.cu").stderr
         real = re.search(r"_HERE_=(.*)", plan)[1] + "/nvcc"
-        for name, flags, stage in [("forwards", "", "ptxas"), ("adds", "-Xptxas=-O0 ", "compile")]:
+        for name, line, stage in [("forwards", "# A comment.", "ptxas"), ("acts", "test -d /", "compile")]:
             with self.subTest(name):
-                nvcc = self.script(f"{name}/nvcc", f'\n# A comment.\nexec {real} {flags}"$@"\n')
+                nvcc = self.script(f"{name}/nvcc", f'\n{line}\nexec {real} "$@"\n')
                 self.bare_tree(nvcc)
                 self.compare_with_plain("a.cu", "-arch=native", nvcc=nvcc)
                 self.assertIn(stage, [run["stage"] for run in self.timeline()[-1]["runs"]])
