@@ -261,6 +261,15 @@ const char *inputs_changed(Store store, Bytes list) {
     return changed;
 }
 
+bool inputs_have_file_in(Bytes list, const char *folder) {
+    Record record;
+    const char *name;
+    for (size_t at = 0; (name = next_record(list, &at, &record));)
+        if (record.kind == INPUT_FILE && is_within(name, folder))
+            return true;
+    return false;
+}
+
 Bytes inputs_text(Bytes list, const char *ending) {
     Bytes text = bytes_view("");
     Record record;

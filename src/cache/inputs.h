@@ -30,3 +30,5 @@ void inputs_add_folder(Inputs *inputs);
 const char *inputs_changed(Store store, Bytes list);
 // The contents of the listed files whose names end so, one after another.
 Bytes inputs_text(Bytes list, const char *ending);
+// Whether a file was read by an absolute path inside the folder.
+bool inputs_have_file_in(Bytes list, const char *folder);

@@ -83,24 +83,21 @@ static void remove_oldest(Listing *listing, uint64_t bytes, Totals *totals) {
     }
 }
 
-// Each round frees a fifth of a sample. Listing a shard also corrects its total.
-static bool shrink_to(Store store, Totals *totals, uint64_t target) {
-    for (unsigned listed = 0; sum_of(totals) > target && listed < 2 * STORE_SHARDS;) {
-        ArenaMark mark = arena_mark();
-        Listing sample = {0};
-        unsigned shards = 0;
-        for (; shards < STORE_SHARDS && sample.count < SAMPLE_ENTRIES; shards++) {
-            unsigned shard = (unsigned)(totals->next_shard++ % STORE_SHARDS);
-            totals->bytes[shard] = list_shard(store, shard, &sample);
-        }
-        listed += shards;
-        uint64_t excess = sum_of(totals) - MIN(sum_of(totals), target);
-        if (excess)
-            remove_oldest(&sample, MAX(sample.bytes / 5, excess / STORE_SHARDS * shards + 1),
-                          totals);
-        arena_release(mark);
+// Frees a fifth of a sample, or the sample's share of the excess. A large store that is far over
+// its size gets there over many calls, none of which is slow. Listing a shard also corrects its
+// total.
+static void shrink_towards(Store store, Totals *totals, uint64_t target) {
+    ArenaMark mark = arena_mark();
+    Listing sample = {0};
+    unsigned shards = 0;
+    for (; shards < STORE_SHARDS && sample.count < SAMPLE_ENTRIES; shards++) {
+        unsigned shard = (unsigned)(totals->next_shard++ % STORE_SHARDS);
+        totals->bytes[shard] = list_shard(store, shard, &sample);
     }
-    return sum_of(totals) <= target;
+    uint64_t excess = sum_of(totals) - MIN(sum_of(totals), target);
+    if (excess)
+        remove_oldest(&sample, MAX(sample.bytes / 5, (excess / STORE_SHARDS + 1) * shards), totals);
+    arena_release(mark);
 }
 
 static StoreUsage count_all(Store store, Totals *totals) {
@@ -133,9 +130,10 @@ bool store_make_room(Store store, unsigned shard, uint64_t added, uint64_t remov
     Totals totals = {0};
     int lock = on_disk(added) <= store.max_size ? lock_totals(store, &totals) : -1;
     totals.bytes[shard] -= MIN(totals.bytes[shard], on_disk(removed));
-    bool fits = lock >= 0 && shrink_to(store, &totals, store.max_size - on_disk(added));
-    totals.bytes[shard] += fits ? on_disk(added) : 0;
-    return unlock_totals(lock, &totals) && fits;
+    if (lock >= 0 && sum_of(&totals) + on_disk(added) > store.max_size)
+        shrink_towards(store, &totals, store.max_size - on_disk(added));
+    totals.bytes[shard] += on_disk(added);
+    return unlock_totals(lock, &totals);
 }
 
 StoreUsage store_usage(Store store) {

@@ -30,6 +30,13 @@ static bool is_shuffled(const char *section) {
            text_starts(section, ".rela.debug");
 }
 
+// GCC ends the names of its LTO sections with a random number.
+static const char *steady_name(const char *section) {
+    const char *end =
+        text_starts(section, ".gnu.lto_") ? strrchr(section, '.') : section + strlen(section);
+    return text_format("the section %.*s", (int)(end - section), section);
+}
+
 json_t *verify_snapshot(const Outcome *outcome, const char *object, const char *depfile) {
     json_t *snapshot = json_object();
     Bytes contents, messages = {0};
@@ -44,7 +51,7 @@ json_t *verify_snapshot(const Outcome *outcome, const char *object, const char *
     for (const ElfSection *section = sections.items; section < sections.items + sections.count;
          section++)
         if (!has_temporary_names || !is_shuffled(section->name))
-            add_part(snapshot, text_format("the section %s", section->name), section->contents);
+            add_part(snapshot, steady_name(section->name), section->contents);
     if (!sections.count)
         add_part(snapshot, "the output", contents);
     return snapshot;

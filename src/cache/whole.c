@@ -161,11 +161,14 @@ static bool depends_on_folder(const Whole *whole, const Inputs *inputs, const En
     if (!is_given && (bytes_contain(result->parts[PART_OBJECT], folder) ||
                       bytes_contain(result->parts[FIRST_SIDE_PART], folder)))
         return true;
+    // Another checkout would be given a depfile that names this one.
+    if (job->has_relative_paths)
+        return inputs_have_file_in(inputs->list, whole->context->project.source_dir) ||
+               inputs_have_file_in(inputs->list, job->build_dir);
     // nvcc hashes the source's whole path into its module id.
     bool names_source = compile->host_compiler && compile->source && *compile->source != '/';
-    return !job->has_relative_paths &&
-           (job->depends_on_folder || names_source || flags_record_folder(compile->flags) ||
-            (job->has_line_tables && inputs->has_relative_paths));
+    return job->depends_on_folder || names_source || flags_record_folder(compile->flags) ||
+           (job->has_line_tables && inputs->has_relative_paths);
 }
 
 static double work_seconds(const Job *job) {

@@ -6,6 +6,7 @@
 #include "config/value.h"
 
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 typedef struct {
@@ -166,7 +167,10 @@ static const char *users_cache_dir(void) {
     if (!caches || *caches != '/')
         caches = home && *home == '/' && path_exists(home) ? path_join(home, ".cache") : NULL;
     const char *folder = caches ? path_join(caches, OWN_NAME) : NULL;
-    return folder && folder_make(folder) && access(folder, W_OK) == 0 ? folder : NULL;
+    // Private, since it holds the user's source code.
+    if (folder && access(folder, W_OK) != 0 && folder_make(caches))
+        mkdir(folder, S_IRWXU);
+    return folder && access(folder, W_OK) == 0 ? folder : NULL;
 }
 
 const char *settings_cache_dir(const Settings *settings, const Project *project) {

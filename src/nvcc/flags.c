@@ -52,6 +52,7 @@ static const NvccFlag FLAGS[] = {
     {"--preprocess", "-E", ALONE, FLAG_HANDS_OFF, NULL},
     {"--generate-dependencies", "-M", ALONE, FLAG_HANDS_OFF, NULL},
     {"--generate-nonsystem-dependencies", "-MM", ALONE, FLAG_HANDS_OFF, NULL},
+    {"--verbose", "-v", ALONE, FLAG_HANDS_OFF, NULL},
     {"--jobserver", "-jobserver", ALONE, FLAG_HANDS_OFF, NULL},
     {"--x", "-x", VALUE, FLAG_NVCC_ONLY, NULL},
     {"--dependency-output", "-MF", VALUE, FLAG_NVCC_ONLY, NULL},
