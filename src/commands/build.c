@@ -86,6 +86,8 @@ static int run_tool(Supervisor *supervisor, Words words, const char *noise) {
     Bytes *text = &child.outcome.err;
     for (bool ended = false; !ended;) {
         ended = child_wait(&child, 0.1);
+        if (events_take_wake())
+            process_continue_build_tools();
         if (ended && text->size)
             bytes_append(text, "\n", text->data[text->size - 1] != '\n');
         take_lines(supervisor, &output, text, noise);

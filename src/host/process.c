@@ -166,6 +166,15 @@ bool process_is_build_tool(const char *name) {
     return is_make(name) || TEXT_IS_ANY(name, "ninja", "ninja-build", "samu");
 }
 
+void process_continue_build_tools(void) {
+    ArenaMark mark = arena_mark();
+    Family family = family_of(getpid());
+    for (size_t i = 1; i < family.count; i++)
+        if (process_is_build_tool(read_status(family.pids[i]).name))
+            kill(family.pids[i], SIGCONT);
+    arena_release(mark);
+}
+
 ProcessId process_build_tool_among(Ancestors ancestors) {
     ProcessId tool = ancestors.count ? ancestors.items[0].id : (ProcessId){0};
     for (const Ancestor *at = ancestors.items; at < ancestors.items + ancestors.count; at++) {

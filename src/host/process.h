@@ -43,6 +43,9 @@ void process_signal_tree(ProcessId root, int signal_number);
 
 Ancestors process_ancestors(void);
 bool process_is_build_tool(const char *name);
+// For after fg. Ctrl-Z can catch a copy of Ninja that is about to become a command. It stops in a
+// new process group, where fg misses it, and Ninja waits for it for good.
+void process_continue_build_tools(void);
 // The outermost Ninja or make of the build that started this process; else its parent.
 ProcessId process_build_tool(void);
 ProcessId process_build_tool_among(Ancestors ancestors);

@@ -91,7 +91,7 @@ class Budgets:
 
 class Build:
     def __init__(self, tree: Path, command: list[str]) -> None:
-        self.tree, self.was_killed = tree, False
+        self.tree, self.was_killed, self.is_plain = tree, False, command[0] == "cmake"
         with open(tree / "log", "w") as log:
             self.process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=log, stderr=log,
                                             preexec_fn=self.enter_group)  # noqa: PLW1509 (there is one thread)
@@ -113,6 +113,7 @@ class Chaos:
         self.folder, self.helper, self.chance = folder, options.helper, random.Random(options.seed)
         self.budgets, self.done = Budgets(), Counter[str]()
         self.stopped: list[int] = []
+        self.builds: list[Build] = []
         self.project = write_project(folder, self.helper.parent / "tests/fake-stage", options.nvcc_every > 0)
         self.set_value(0)
         self.trees = [self.configure(generator, True) for generator in ("Ninja", "Unix Makefiles")]
@@ -181,6 +182,12 @@ class Chaos:
     def continue_all(self) -> None:
         while self.stopped:
             send(self.stopped.pop(), signal.SIGCONT)
+        # With or without us, a stop can strand a child that Ninja is starting in a new process group.
+        # forge-parallel build continues it. In a plain build, that is left to the user.
+        for build in self.builds:
+            for pid in descendants(build.process.pid) if build.is_plain else []:
+                if program(pid) == "ninja":
+                    send(pid, signal.SIGCONT)
 
     def finish(self, builds: list[Build]) -> None:
         """Also waits for orphans, which must end by themselves."""
@@ -199,7 +206,7 @@ class Chaos:
         targets, mebibytes = (["c", "k"], MEMORY_WITH_NVCC_MIB) if has_nvcc else (["c"], MEMORY_MIB)
         os.environ["FORGE_MEMORY"], self.budgets.memory = f"{mebibytes}M", mebibytes * MIB
         self.set_value(value)
-        builds = [self.start(tree, targets) for tree in self.trees]
+        builds = self.builds = [self.start(tree, targets) for tree in self.trees]
         for _ in range(self.chance.randint(2, 5)):
             self.budgets.watch_for(self.chance.uniform(0.02, 1.2 if has_nvcc else 0.35))
             self.disturb(self.chance.choice(builds))

@@ -87,6 +87,16 @@ class TestStops(FakeBuildTest):
             self.wait_for(lambda: len(self.running("first")) == 2)
             self.end_job(first)
 
+    def test_ctrl_z_and_fg_while_ninja_is_starting_commands(self):
+        self.fake_project(60)
+        build = self.start_build()
+        for _ in range(30):
+            for number in (signal.SIGTSTP, signal.SIGCONT):
+                time.sleep(0.005)
+                os.killpg(build.pid, number)
+        self.finish(build)
+        self.assertEqual(len(self.started()), 60)
+
     def test_a_stopped_build_gives_up_memory_that_another_cannot_do_without(self):
         self.env["FORGE_MEMORY"] = "100M"
         self.write("forge.json", '{"parallel": {"rules": [{"match": "*", "memory": "70M"}]}}')

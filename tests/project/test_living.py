@@ -71,6 +71,7 @@ class TestCompilerCaches(ProjectTest):
 
     def test_ccache_by_variable_shares_hits_and_misses_get_our_reuse(self):
         self.cached_project()
+        self.env["FORGE_CACHE_ALWAYS"] = 1
         self.check_ccache("-DCMAKE_CUDA_COMPILER_LAUNCHER=ccache")
         self.write("a.h", "void a_new_function(int);\n")
         self.build()
@@ -133,7 +134,8 @@ class TestSccache(ProjectTest):
         self.env.update(SCCACHE_REDIS_ENDPOINT=f"tcp://127.0.0.1:{port}", FORGE_STAGE_LAUNCHER=self.sccache)
         objects = []
         for name, switch in [("first", "ON"), ("second", "ON"), ("plain", "OFF")]:
-            if name == "second":  # a new server, as on another machine
+            if name == "second":  # a new server and an empty cache, as on another machine
+                self.env["XDG_CACHE_HOME"] = self.top / "other-cache"
                 self.call(self.sccache, "--stop-server")
             self.configure(f"-DFORGE_PARALLEL={switch}", tree=self.top / name)
             self.build(tree=self.top / name)
