@@ -120,6 +120,13 @@ bool words_have(Words words, const char *word) {
     return false;
 }
 
+char *words_value(Words words, const char *flag) {
+    for (size_t i = 0; i + 1 < words.count; i++)
+        if (text_equal(words.items[i], flag))
+            return words.items[i + 1];
+    return NULL;
+}
+
 Words words_from(char *const *items) {
     Words words = {0};
     words_add_all(&words, items);

@@ -45,6 +45,8 @@ Bytes bytes_replace(Bytes bytes, const char *old_text, const char *new_text);
 void words_add(Words *words, const char *word);
 void words_add_all(Words *words, char *const *items);
 bool words_have(Words words, const char *word);
+// The word after `flag`, or NULL.
+char *words_value(Words words, const char *flag);
 Words words_from(char *const *items);
 // Splits at any of `separators` and drops empty pieces.
 Words words_split(const char *text, const char *separators);

@@ -5,7 +5,10 @@
 #include "cache/proof.h"
 #include "cache/ptx_result.h"
 #include "cache/self_check.h"
+#include "cxx/device_edits.h"
 #include "job/beside.h"
+#include "job/claim.h"
+#include "job/idle.h"
 
 #include <unistd.h>
 
@@ -95,23 +98,13 @@ static bool reuse_by_text(const Attempt *attempt, Outcome *outcome) {
     return true;
 }
 
-static bool reuse_by_proof(const Attempt *attempt, Outline outline, const Entry *trail) {
-    Entry result;
-    Hash old_text_key;
-    if (!bytes_equal(trail->parts[TRAIL_MODULE_ID], attempt->input.module_id) ||
-        !hash_from_bytes(trail->parts[TRAIL_TEXT_KEY], &old_text_key) ||
-        !find_result(attempt, old_text_key, &result) || result.parts[RESULT_MESSAGES].size)
+static bool reuse_by_proof(const Attempt *attempt, const Edit *edit, const Entry *old_result) {
+    if (old_result->parts[RESULT_MESSAGES].size ||
+        !edit_is_proved_harmless(attempt->lookup, edit) ||
+        !ptx_result_deliver(attempt->lookup, old_result))
         return false;
-    Edit edit = {.before = outline_of(trail->parts[TRAIL_TEXT], false),
-                 .after = outline,
-                 .module_id = attempt->input.module_id,
-                 .old_output = result.parts[RESULT_PTX],
-                 .old_seconds = result.seconds};
-    if (!edit_is_proved_harmless(attempt->lookup, &edit) ||
-        !ptx_result_deliver(attempt->lookup, &result))
-        return false;
-    lookup_count_hit(attempt->lookup, "proved unaffected", result.seconds);
-    remember(attempt, &result);
+    lookup_count_hit(attempt->lookup, "proved unaffected", old_result->seconds);
+    remember(attempt, old_result);
     return true;
 }
 
@@ -143,13 +136,14 @@ static pid_t start_keying_trail(const Lookup *lookup, const Entry *trail) {
 // On slots that would be idle, so that a miss does not have to wait for the key passes.
 static pid_t start_early_compile(const Attempt *attempt, int key_passes) {
     const Lookup *lookup = attempt->lookup;
+    const Job *job = lookup->context->job;
     if (lookup->context->settings.stage_launcher ||
-        !beside_has_room(lookup->context->job, key_passes + 1))
+        idle_slots_beside(job, job->architectures * (key_passes + 1)) < 0)
         return -1;
     pid_t helper = beside_start();
     if (helper != 0)
         return helper;
-    Finished finished = admit_and_run(lookup->context, lookup->work);
+    Finished finished = lookup_run(lookup);
     Entry result;
     _exit(!(ptx_result_collect(lookup, &finished, &result) &&
             put_result(attempt, &(Hash){0}, result)));
@@ -210,6 +204,9 @@ static const char *reuse(Attempt *attempt, Outcome *outcome) {
     const Lookup *lookup = attempt->lookup;
     Outline outline = compute_keys(attempt);
     Entry trail;
+    Hash claimed = attempt->text_key;
+    hash_nest(&claimed, "exact", attempt->exact_input);
+    claim_stage(lookup->context, STAGE_CICC, lookup->work.arch, claimed);
     if (reuse_by_text(attempt, outcome))
         return NULL;
     if (!store_get(lookup->store, lookup_trail_key(lookup), &trail))
@@ -218,7 +215,22 @@ static const char *reuse(Attempt *attempt, Outcome *outcome) {
         return "toolkit changed";
     if (!bytes_equal(trail.parts[TRAIL_FLAGS], hash_as_bytes(&attempt->flags)))
         return "flags changed";
-    return reuse_by_proof(attempt, outline, &trail) ? NULL : reuse_by_ir(attempt, &trail, outcome);
+    Entry old = {0};
+    Hash old_text_key;
+    bool has_old_result = bytes_equal(trail.parts[TRAIL_MODULE_ID], attempt->input.module_id) &&
+                          hash_from_bytes(trail.parts[TRAIL_TEXT_KEY], &old_text_key) &&
+                          find_result(attempt, old_text_key, &old);
+    Edit edit = {.before = outline_of(trail.parts[TRAIL_TEXT], false),
+                 .after = outline,
+                 .module_id = attempt->input.module_id,
+                 .old_output = has_old_result ? old.parts[RESULT_PTX] : (Bytes){0},
+                 .old_seconds = old.seconds};
+    if (has_old_result && reuse_by_proof(attempt, &edit, &old))
+        return NULL;
+    if (!lookup->context->settings.cache_always &&
+        edit_reaches_device_code(&edit.before, &outline, edit.old_output))
+        return "device code changed";
+    return reuse_by_ir(attempt, &trail, outcome);
 }
 
 Outcome cicc_reuse_or_run(const Lookup *lookup) {

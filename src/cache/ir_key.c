@@ -37,7 +37,7 @@ static DeviceOutput run_unnumbered_pass(const Lookup *lookup, DeviceInput input)
 
 // Line numbers stay where the code, or a message, could show them.
 DeviceOutput device_pass_run(const Lookup *lookup, DeviceInput input, DevicePass pass) {
-    if (pass == PASS_KEY && lookup->context->job->host_pass_was_silent &&
+    if (pass == PASS_KEY && !lookup->context->job->host_pass_had_messages &&
         !lookup->call.has_line_info && !observes_lines(input.text)) {
         DeviceOutput output = run_unnumbered_pass(lookup, input);
         if (output.succeeded || output.finished.outcome.status)

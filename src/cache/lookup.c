@@ -3,22 +3,37 @@
 #include "base/file.h"
 #include "base/units.h"
 #include "cache/digest.h"
+#include "cache/splitting.h"
 #include "config/load.h"
+#include "job/claim.h"
 #include "remote/hand_off.h"
+
+#include <sys/wait.h>
+
+Store store_of(const JobContext *context) {
+    const Settings *settings = &context->settings;
+    return store_at(settings_cache_dir(settings, &context->project), settings->cache_max_size);
+}
+
+Hash object_key(const JobContext *context, const char *label) {
+    Hash key = {0};
+    hash_text(&key, label, settings_project_name(&context->settings, &context->project));
+    hash_text(&key, "source", context->job->source);
+    hash_text(&key, "object", context->job->object);
+    return key;
+}
 
 Lookup lookup_start(const JobContext *context, Work work) {
     const Settings *settings = &context->settings;
     Lookup lookup = {
-        context,
-        work,
-        tool_call_parse(work.kind, work.command.words),
-        store_at(settings_cache_dir(settings, &context->project), settings->cache_max_size),
-        {0}};
+        context, work, tool_call_parse(work.kind, work.command.words), store_of(context), {0}};
     if (!settings->cache_enabled)
         return lookup;
     hash_file(&lookup.tool, stage_name(work.kind), lookup.store, work.command.words.items[0]);
     if (work.kind == STAGE_CICC)
         hash_file(&lookup.tool, "libdevice", lookup.store, tool_call_libdevice());
+    if (work.kind == STAGE_CICC && splitting_is_allowed(context, &work))
+        hash_text(&lookup.call.flags, "split", "");
     hash_surroundings(&lookup.tool, work.command.words);
     return lookup;
 }
@@ -31,11 +46,7 @@ Hash lookup_key(const Lookup *lookup, const char *label) {
 }
 
 Hash lookup_trail_key(const Lookup *lookup) {
-    const JobContext *context = lookup->context;
-    Hash key = {0};
-    hash_text(&key, "trail in", settings_project_name(&context->settings, &context->project));
-    hash_text(&key, "source", context->job->source);
-    hash_text(&key, "object", context->job->object);
+    Hash key = object_key(lookup->context, "trail");
     hash_text(&key, stage_name(lookup->work.kind), lookup->work.arch);
     return key;
 }
@@ -56,7 +67,18 @@ const char *lookup_stage_elsewhere(const Lookup *lookup, Bytes text, Bytes modul
 static void count(const Lookup *lookup, Reuse reuse, const char *reason) {
     reuse.kind = lookup->work.kind;
     TEXT_STORE(reuse.arch, lookup->work.arch);
-    job_add_reuse(lookup->context->job, reuse, reason);
+    reuse.is_ahead = lookup->context->is_ahead;
+    Job *job = lookup->context->job;
+    // What the run ahead found is the true story of a result that it has just stored.
+    for (Reuse *early = job->reuses; reuse.is_hit && !reuse.is_ahead && early < job_reuses_end(job);
+         early++) {
+        if (early->is_ahead && early->kind == reuse.kind && text_equal(early->arch, reuse.arch) &&
+            claim_was_shared()) {
+            early->is_ahead = false;
+            return;
+        }
+    }
+    job_add_reuse(job, reuse, reason);
 }
 
 void lookup_count_hit(const Lookup *lookup, const char *reason, double saved_seconds) {
@@ -68,12 +90,23 @@ void lookup_count_miss(const Lookup *lookup, const char *reason) {
     count(lookup, (Reuse){0}, reason);
 }
 
+Finished lookup_run(const Lookup *lookup) {
+    Work work = lookup->work;
+    splitting_apply(lookup->context, &work);
+    return lookup->context->job->is_verifying
+               ? admit_and_run(lookup->context, work)
+               : hand_off_or_run(lookup->context, work, &lookup->call);
+}
+
 Finished lookup_miss(const Lookup *lookup, const char *reason) {
     lookup_count_miss(lookup, reason);
-    return hand_off_or_run(lookup->context, lookup->work, &lookup->call);
+    return lookup_run(lookup);
 }
 
 Finished lookup_bypass(const Lookup *lookup, const char *reason) {
     count(lookup, (Reuse){.is_fallback = true}, reason);
-    return admit_and_run(lookup->context, lookup->work);
+    // With nothing to store, a run ahead of nvcc would be of no use.
+    return lookup->context->is_ahead && lookup->work.kind != STAGE_FATBINARY
+               ? (Finished){.outcome.status = W_EXITCODE(1, 0)}
+               : lookup_run(lookup);
 }

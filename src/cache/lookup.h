@@ -13,10 +13,14 @@ typedef struct {
     Hash tool; // the program, what it loads, and the variables that it reads
 } Lookup;
 
+Store store_of(const JobContext *context);
+// The start of a key for what is kept about this object, from one compile to the next.
+Hash object_key(const JobContext *context, const char *label);
+
 Lookup lookup_start(const JobContext *context, Work work);
 // The start of every result's key: the tool, its flags and the source's name.
 Hash lookup_key(const Lookup *lookup, const char *label);
-// The key of what is kept about this stage of this object, from one compile to the next.
+// That for this stage of the object.
 Hash lookup_trail_key(const Lookup *lookup);
 
 // Makes `call` the stage's command on another input, in a new scratch folder. Returns the folder,
@@ -26,7 +30,9 @@ const char *lookup_stage_elsewhere(const Lookup *lookup, Bytes text, Bytes modul
 
 void lookup_count_hit(const Lookup *lookup, const char *reason, double saved_seconds);
 void lookup_count_miss(const Lookup *lookup, const char *reason);
-// Counts the miss and runs the stage.
+// Runs the stage: on several slots, or through the stage launcher, where that applies.
+Finished lookup_run(const Lookup *lookup);
+// The same, and counts the miss.
 Finished lookup_miss(const Lookup *lookup, const char *reason);
 // The same for a stage that could never be reused as it is, which the build's summary mentions.
 Finished lookup_bypass(const Lookup *lookup, const char *reason);

@@ -5,13 +5,6 @@
 
 static const char SEED[] = "--frandom-seed";
 
-static char **value_of(Words command, const char *flag) {
-    for (size_t i = 0; i + 1 < command.count; i++)
-        if (text_equal(command.items[i], flag))
-            return &command.items[i + 1];
-    return NULL;
-}
-
 // Only relocatable code puts the id in external symbols, where two objects could clash.
 static bool is_relocatable(Words command) {
     return words_have(command, "--device-c") || words_have(command, "--partial-link");
@@ -35,10 +28,10 @@ static const char *seed_for(const Job *job, Words command) {
 }
 
 Words module_id_steady(const Job *job, Words command) {
-    char **path = value_of(command, "--orig_src_path_name"),
-         **name = value_of(command, "--orig_src_file_name");
-    if (job->has_relative_paths && path && name)
-        *path = *name;
+    char *name = words_value(command, "--orig_src_file_name");
+    for (size_t i = 1; i + 1 < command.count && job->has_relative_paths && name; i++)
+        if (text_equal(command.items[i], "--orig_src_path_name"))
+            command.items[i + 1] = name;
     if (!job->adds_random_seed || words_have(command, SEED) ||
         !words_have(command, "--gen_module_id_file"))
         return command;
@@ -48,8 +41,8 @@ Words module_id_steady(const Job *job, Words command) {
 }
 
 void module_id_note(Job *job, Words command) {
-    char **file = value_of(command, "--module_id_file_name");
-    const char *last_part = file ? strrchr(file_text(*file), '_') : NULL;
+    const char *file = words_value(command, "--module_id_file_name");
+    const char *last_part = file ? strrchr(file_text(file), '_') : NULL;
     if (last_part && is_relocatable(command) &&
         !last_part[1 + strspn(last_part + 1, "0123456789abcdef")])
         job->depends_on_folder = true;

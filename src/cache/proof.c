@@ -5,6 +5,7 @@
 #include "base/units.h"
 #include "cxx/isolation.h"
 #include "host/events.h"
+#include "sched/load.h"
 
 #include <sys/wait.h>
 
@@ -128,7 +129,9 @@ static bool is_worth_proving(const Lookup *lookup, const Edit *edit, const Diffe
     }
     double seconds =
         VERSIONS * job_cudafe_seconds(job) * (double)opening.size / (double)edit->after.text.size;
-    long sharers = difference->touches_main_file ? 1 : MAX(job_files_in_build(job), 1);
+    long sharers = difference->touches_main_file
+                       ? 1
+                       : MAX(ledger_load(job->budget.tree, job->owner).files_in_tree, 1);
     return seconds < edit->old_seconds * (double)sharers;
 }
 

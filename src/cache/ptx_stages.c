@@ -1,6 +1,7 @@
 #include "cache/ptx_stages.h"
 
 #include "base/file.h"
+#include "cache/splitting.h"
 #include "nvcc/line_tables.h"
 
 enum { PART_STDOUT, PART_STDERR, PART_STAMPS, FIRST_FILE_PART };
@@ -35,25 +36,40 @@ static const char *add_inputs(const Lookup *lookup, Hash *key, Words *sources) {
     return NULL;
 }
 
+static bool reuse(const Lookup *lookup, Hash key, Outcome *outcome) {
+    Entry entry;
+    if (!store_get(lookup->store, key, &entry) ||
+        (entry.parts[FIRST_FILE_PART].size &&
+         !line_table_retime(entry.parts[FIRST_FILE_PART], entry.parts[PART_STAMPS])) ||
+        !transfer_outputs(&lookup->call, &entry, true))
+        return false;
+    lookup_count_hit(lookup, "same input", entry.seconds);
+    *outcome = (Outcome){.out = entry.parts[PART_STDOUT], .err = entry.parts[PART_STDERR]};
+    return true;
+}
+
 Outcome ptx_stage_reuse_or_run(const Lookup *lookup) {
+    const JobContext *context = lookup->context;
     Hash key = lookup_key(lookup, "whole input");
     Words sources = {0};
+    Outcome outcome;
     const char *obstacle = add_inputs(lookup, &key, &sources);
     if (obstacle)
         return lookup_bypass(lookup, obstacle).outcome;
-    Entry entry;
-    if (store_get(lookup->store, key, &entry) &&
-        (!entry.parts[FIRST_FILE_PART].size ||
-         line_table_retime(entry.parts[FIRST_FILE_PART], entry.parts[PART_STAMPS])) &&
-        transfer_outputs(&lookup->call, &entry, true)) {
-        lookup_count_hit(lookup, "same input", entry.seconds);
-        return (Outcome){.out = entry.parts[PART_STDOUT], .err = entry.parts[PART_STDERR]};
+    Hash split_key = key;
+    hash_text(&split_key, "split", "");
+    if (reuse(lookup, key, &outcome))
+        return outcome;
+    if (splitting_is_allowed(context, &lookup->work) && reuse(lookup, split_key, &outcome)) {
+        context->job->has_split_cubin = true;
+        return outcome;
     }
     Bytes stamps = line_table_stamps(sources);
     Finished finished = lookup_miss(lookup, "new input or flags");
-    entry = (Entry){{finished.outcome.out, finished.outcome.err, stamps}, finished.seconds};
+    Entry entry = {{finished.outcome.out, finished.outcome.err, stamps}, finished.seconds};
+    bool may_be_split = lookup->work.kind == STAGE_PTXAS && context->job->has_split_cubin;
     if (!finished.outcome.status && bytes_equal(stamps, line_table_stamps(sources)) &&
         transfer_outputs(&lookup->call, &entry, false))
-        store_put(lookup->store, key, &entry);
+        store_put(lookup->store, may_be_split ? split_key : key, &entry);
     return finished.outcome;
 }

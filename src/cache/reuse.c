@@ -4,13 +4,12 @@
 #include "cache/host_stage.h"
 #include "cache/module_id.h"
 #include "cache/ptx_stages.h"
-#include "remote/hand_off.h"
 
 static Outcome reuse_stage(const JobContext *context, Work work) {
     const Job *job = context->job;
     Lookup lookup = lookup_start(context, work);
-    if (!context->settings.cache_enabled)
-        return hand_off_or_run(context, work, &lookup.call).outcome;
+    if (!context->settings.cache_enabled || job->is_verifying)
+        return lookup_run(&lookup).outcome;
     if (job->keeps_intermediates)
         return lookup_bypass(&lookup, "intermediate files are kept (--keep)").outcome;
     if (work.kind == STAGE_HOST && job->host_is_wrapped)
@@ -26,15 +25,16 @@ static Outcome reuse_stage(const JobContext *context, Work work) {
 Outcome reuse_or_run(const JobContext *context, Work work) {
     const Settings *settings = &context->settings;
     Job *job = context->job;
-    if (work.kind == STAGE_PREPROCESS || (!settings->cache_enabled && !settings->stage_launcher))
+    if (work.kind == STAGE_PREPROCESS || work.kind == STAGE_KEY)
         return admit_and_run(context, work).outcome;
-    if (work.kind == STAGE_CUDAFE || work.kind == STAGE_CICC)
+    if ((work.kind == STAGE_CUDAFE || work.kind == STAGE_CICC) &&
+        (settings->cache_enabled || settings->stage_launcher))
         work.command.words = module_id_steady(job, work.command.words);
-    Outcome outcome = work.kind == STAGE_CUDAFE || job->is_verifying
-                          ? admit_and_run(context, work).outcome
-                          : reuse_stage(context, work);
+    Outcome outcome = work.kind == STAGE_CUDAFE ? admit_and_run(context, work).outcome
+                                                : reuse_stage(context, work);
     if (work.kind == STAGE_CUDAFE)
-        job->host_pass_was_silent = !outcome.status && !outcome.out.size && !outcome.err.size;
-    module_id_note(job, work.command.words);
+        job->host_pass_had_messages = outcome.out.size || outcome.err.size;
+    if (!context->is_ahead)
+        module_id_note(job, work.command.words);
     return outcome;
 }

@@ -4,7 +4,7 @@
 
 #include "base/hash.h"
 
-enum { ENTRY_PARTS = 8 };
+enum { ENTRY_PARTS = 9 };
 
 typedef struct {
     const char *folder;

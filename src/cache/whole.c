@@ -4,15 +4,25 @@
 #include "base/path.h"
 #include "base/units.h"
 #include "cache/digest.h"
+#include "cache/lookup.h"
+#include "cache/splitting.h"
 #include "cache/whole_flags.h"
-#include "config/load.h"
 #include "nvcc/line_tables.h"
 
 #include <stdlib.h>
 #include <unistd.h>
 
 enum { MOST_CANDIDATES = 24, MOST_SIDE_FILES = 2 };
-enum { PART_OBJECT, PART_OUT, PART_ERR, PART_STYLE, PART_STAMPS, PART_SIDE_NAMES, FIRST_SIDE_PART };
+enum {
+    PART_OBJECT,
+    PART_OUT,
+    PART_ERR,
+    PART_STYLE,
+    PART_STAMPS,
+    PART_IS_SPLIT,
+    PART_SIDE_NAMES,
+    FIRST_SIDE_PART
+};
 
 static Hash key_of(const Whole *whole) {
     const Compile *compile = &whole->compile;
@@ -28,6 +38,8 @@ static Hash key_of(const Whole *whole) {
     // The trace shows which programs ran, but not which others the PATH would lead to today.
     for (size_t i = 0; i < COUNT_OF(programs) && programs[i]; i++)
         hash_text(&key, "program", path_find_program(programs[i], search_path));
+    hash_text(&key, "split",
+              whole->context->settings.split_compile ? compile->host_compiler : NULL);
     hash_surroundings(&key, compile->flags);
     if (compile->source)
         hash_file(&key, "source", store, compile->source);
@@ -36,9 +48,8 @@ static Hash key_of(const Whole *whole) {
 
 Whole whole_start(const JobContext *context, Compile compile) {
     const Settings *settings = &context->settings;
-    Store store =
-        store_at(settings_cache_dir(settings, &context->project), settings->cache_max_size);
-    Whole whole = {context, compile, .observation = observation_start(store, compile.source),
+    Whole whole = {context, compile,
+                   .observation = observation_start(store_of(context), compile.source),
                    .obstacle = flags_obstacle(compile.flags), .miss = "new source or flags"};
     if (settings->dump_dir)
         whole.obstacle = "compilation.dump_dir is set";
@@ -71,6 +82,8 @@ static bool deliver(const Whole *whole, const Entry *result) {
     const Bytes *parts = result->parts;
     if ((parts[PART_OUT].size || parts[PART_ERR].size) &&
         !bytes_equal(parts[PART_STYLE], style_of_messages()))
+        return false;
+    if (parts[PART_IS_SPLIT].size && !splitting_suits_job(whole->context))
         return false;
     // In compressed code the times stay as they were. That is no difference for cache.verify to
     // find.
@@ -187,6 +200,7 @@ static const char *store_result(const Whole *whole, const Outcome *outcome, Byte
     Inputs inputs;
     Entry result = {{{0}, outcome->out, outcome->err, style_of_messages(), notes.stamps},
                     work_seconds(whole->context->job)};
+    result.parts[PART_IS_SPLIT] = bytes_view(whole->context->job->has_split_cubin ? "yes" : "");
     const char *obstacle = inputs_from_events(&whole->observation, events, &inputs);
     if (obstacle || (obstacle = collect_outputs(whole, inputs.written, &result)))
         return obstacle;
@@ -195,6 +209,7 @@ static const char *store_result(const Whole *whole, const Outcome *outcome, Byte
     bytes_append(&inputs.list, notes.inputs.data, notes.inputs.size);
     Hash candidate = whole->key;
     hash_bytes(&candidate, "inputs", inputs.list);
+    hash_bytes(&candidate, "split", result.parts[PART_IS_SPLIT]);
     if (store_put(store, result_key(candidate), &result) &&
         store_put(store, candidate, &(Entry){.parts[0] = inputs.list}))
         add_candidate(whole, candidate);

@@ -73,8 +73,6 @@ bool flags_record_folder(Words flags) {
 }
 
 const char *flags_depfile(Words flags) {
-    for (size_t i = 0; i + 1 < flags.count; i++)
-        if (TEXT_IS_ANY(flags.items[i], "-MF", "--dependency-output"))
-            return flags.items[i + 1];
-    return NULL;
+    const char *depfile = words_value(flags, "-MF");
+    return depfile ? depfile : words_value(flags, "--dependency-output");
 }

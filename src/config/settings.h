@@ -53,7 +53,7 @@ typedef struct {
 
     long debug_info, check_mode, f16_evaluation, default_stream;
     const char *dump_dir, *source_cache;
-    bool time_passes;
+    bool time_passes, split_compile;
 
     const char *probe_profile;
     double probe_timeout;

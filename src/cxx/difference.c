@@ -59,12 +59,8 @@ static void note_mentions(Difference *difference, Bytes text, const Names *chang
 }
 
 bool difference_find(Outline before, Outline after, Bytes other_text, Difference *difference) {
-    size_t first = 0, last = 0, shortest = before.count < after.count ? before.count : after.count;
-    while (first < shortest && hash_equal(before.pieces[first].hash, after.pieces[first].hash))
-        first++;
-    while (first + last < shortest && hash_equal(before.pieces[before.count - 1 - last].hash,
-                                                 after.pieces[after.count - 1 - last].hash))
-        last++;
+    size_t first, last;
+    outlines_common_ends(&before, &after, &first, &last);
     *difference =
         (Difference){.versions = {{before, before.count - last}, {after, after.count - last}}};
     Version *versions = difference->versions;

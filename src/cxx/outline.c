@@ -143,6 +143,16 @@ Bytes outline_text_up_to(const Outline *outline, size_t count) {
     return text;
 }
 
+void outlines_common_ends(const Outline *left, const Outline *right, size_t *first, size_t *last) {
+    size_t shortest = left->count < right->count ? left->count : right->count;
+    *first = *last = 0;
+    while (*first < shortest && hash_equal(left->pieces[*first].hash, right->pieces[*first].hash))
+        ++*first;
+    while (*first + *last < shortest && hash_equal(left->pieces[left->count - 1 - *last].hash,
+                                                   right->pieces[right->count - 1 - *last].hash))
+        ++*last;
+}
+
 static Token next_code(Lexer *lexer) {
     Token token;
     while ((token = lexer_next(lexer)).kind == TOKEN_MARKER)

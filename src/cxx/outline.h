@@ -39,6 +39,9 @@ Hash outline_key_up_to(const Outline *outline, size_t count);
 // Those pieces as a text of their own, with their scopes closed.
 Bytes outline_text_up_to(const Outline *outline, size_t count);
 
+// How many pieces the two share at the start, and then at the end.
+void outlines_common_ends(const Outline *left, const Outline *right, size_t *first, size_t *last);
+
 // Steps through a piece. Line markers are skipped, and TOKEN_END repeats at the end.
 typedef struct {
     Lexer lexer;

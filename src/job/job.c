@@ -41,6 +41,7 @@ void job_begin(JobContext *context, const char *source, const char *object, Word
     job->owner = process_identify(getpid());
     job->driver_ticket = NO_DRIVER;
     job->started = clock_now();
+    job->is_rebuild = path_exists(object);
     job->on_terminal = output_style_of_this_process() == OUTPUT_TERMINAL;
     job->budget = (BuildBudget){.threads = budget_threads(settings), .memory = settings->memory};
     job->budget.tree = ledger_tree(project->build_dir);
@@ -140,15 +141,5 @@ double job_cudafe_seconds(const Job *job) {
     for (const Run *run = job->runs; run < job_runs_end(job); run++)
         if (run->kind == STAGE_CUDAFE && run->result == RUN_DONE)
             return run->cpu_seconds;
-    return 0;
-}
-
-long job_files_in_build(const Job *job) {
-    size_t count;
-    uint64_t memory;
-    const TicketView *views = ledger_view(job->budget.tree, &count, &memory);
-    long files = 0;
-    for (size_t i = 0; i < count; i++)
-        files += views[i].ticket.driver == NO_DRIVER;
-    return files;
+    return history_estimate(&job->history, STAGE_CUDAFE, "").seconds;
 }

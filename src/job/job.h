@@ -40,6 +40,7 @@ typedef struct {
     StageKind kind;
     char arch[ARCH_BYTES];
     bool is_hit;
+    bool is_ahead;    // of a run ahead of nvcc; it counts once nvcc's own stage has used that run
     bool is_fallback; // a miss that will be one every time, or a compile without its stages
     char reason[120]; // what follows a colon is a detail
     double saved_seconds;
@@ -52,10 +53,14 @@ typedef struct {
     uint64_t rule_memory;
     long architectures;
     bool on_terminal, keeps_intermediates, has_full_debug_info, adds_random_seed;
-    bool has_line_tables, host_is_wrapped, host_pass_was_silent;
-    bool has_relative_paths; // under cache.base_dir
-    bool depends_on_folder;  // the same object from another build tree would clash with it
-    bool is_verifying;       // nothing is to be reused
+    bool has_line_tables, host_is_wrapped, host_pass_had_messages;
+    bool has_relative_paths;         // under cache.base_dir
+    bool depends_on_folder;          // the same object from another build tree would clash with it
+    bool is_verifying;               // nothing is to be reused
+    bool is_rebuild;                 // the object was there already
+    bool can_split, has_split_cubin; // see cache/splitting.h
+    bool looks_ahead;                // see launch/ahead.h
+    atomic_bool has_host_ahead;
     char flags[33];
     double started;
     atomic_int failure;        // the wait status of the first stage that failed, else 0
@@ -75,6 +80,7 @@ typedef struct {
     Job *job;
     Project project;
     Settings settings;
+    bool is_ahead;   // this stand-in runs on a guess
     json_t *kernels; // the largest, once nvcc has finished
 } JobContext;
 
@@ -99,7 +105,5 @@ char *job_scratch_folder(const Job *job);
 // For a stand-in whose child may start a server, which would outlive that folder and the trace.
 void job_prepare_for_server(const Job *job);
 
-// The CPU time of its cudafe++, which is about what parsing the file costs; or 0.
+// The CPU time of its cudafe++, now or last time, which is about what parsing the file costs; or 0.
 double job_cudafe_seconds(const Job *job);
-// How many files of its build are being compiled, or waiting to be.
-long job_files_in_build(const Job *job);

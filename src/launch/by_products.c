@@ -12,11 +12,8 @@
 const char KERNEL_SIZES[] = ".kernels", SOURCE_STAMPS[] = ".stamps";
 
 static const char *output_of(const Work *work) {
-    Words words = work->command.words;
-    for (size_t i = 0; i + 1 < words.count; i++)
-        if (text_equal(words.items[i], work->kind == STAGE_CUDAFE ? "--gen_c_file_name" : "-o"))
-            return words.items[i + 1];
-    return NULL;
+    return words_value(work->command.words,
+                       work->kind == STAGE_CUDAFE ? "--gen_c_file_name" : "-o");
 }
 
 static void save(const char *path, Bytes contents) {

@@ -8,6 +8,7 @@
 #include "host/events.h"
 #include "job/admit.h"
 #include "job/failure.h"
+#include "launch/ahead.h"
 #include "launch/by_products.h"
 #include "nvcc/call.h"
 #include "nvcc/cubin.h"
@@ -138,6 +139,7 @@ static const char *prepare(JobContext *context, const char *nvcc, const NvccOpti
     job->has_full_debug_info = nvcc_find(options, FLAG_DEVICE_DEBUG) != NULL;
     job->has_line_tables = job->has_full_debug_info || nvcc_find(options, FLAG_LINE_INFO);
     job->architectures = nvcc_call_width(options);
+    job->can_split = toolkit->splits_stages && !context->settings.stage_launcher;
     job->adds_random_seed = toolkit->has_random_seed;
     job->host_is_wrapped = host && !is_known_compiler(wrapper_skip(WORDS((char *)host)).items[0]);
     if (place_stand_ins(job, toolkit))
@@ -170,11 +172,13 @@ static Outcome run_with_stand_ins(JobContext *context, Words words, const Toolki
                                   StageNotes *notes) {
     Job *job = context->job;
     enter_environment(job, toolkit);
+    ahead_begin(context, words);
     Outcome outcome =
         run_with_retries(job, (Command){.words = words,
                                         .output = output_style_of_this_process(),
                                         .may_start_daemon = context->settings.stage_launcher ||
                                                             job->host_is_wrapped});
+    ahead_end(job);
     restore_failure(job, &outcome);
     explain_full_disk(&outcome);
     context->kernels = kernels_largest(file_text(path_join(job->folder, KERNEL_SIZES)));

@@ -4,6 +4,7 @@
 #include "base/path.h"
 #include "cache/reuse.h"
 #include "host/events.h"
+#include "launch/ahead.h"
 #include "launch/by_products.h"
 #include "launch/driver.h"
 #include "nvcc/wrapper.h"
@@ -85,10 +86,16 @@ void stand_in_run_if_called(char **arguments) {
     if (!folder || !called || !text_equal(path_parent(called), folder))
         return;
     folder = text_format("%s", folder);
+    if (text_equal(path_name(called), AHEAD_PROGRAM))
+        ahead_run(folder, arguments + 1);
+    Words environment = words_from(environ);
     Words words = WORDS(leave_environment(folder, path_name(called)));
     words_add_all(&words, arguments + 1);
     StageKind kind = kind_of(path_name(called), words);
     JobContext context = job_join(folder);
+    context.is_ahead = getenv(AHEAD_VARIABLE) != NULL;
+    if (context.is_ahead && text_equal(words.items[words.count - 1], "-lto"))
+        kind = STAGE_KEY;
     bool is_host_compiler = stage_named(path_name(called)) == STAGE_KINDS;
     bool is_wrapper = is_host_compiler && context.job->host_is_wrapped;
     if (is_wrapper)
@@ -101,12 +108,16 @@ void stand_in_run_if_called(char **arguments) {
     events_start();
     OutputStyle output = context.job->on_terminal ? OUTPUT_TERMINAL : OUTPUT_SEPARATE;
     Work work = {kind,
-                 architecture_of(kind, words),
+                 kind == STAGE_KEY ? "stub" : architecture_of(kind, words),
                  {.words = words, .output = output, .may_start_daemon = is_wrapper},
                  slots_of(words),
                  false};
     Outcome outcome = reuse_or_run(&context, work);
+    if (context.is_ahead)
+        exit(outcome.status ? EXIT_FAILURE : EXIT_SUCCESS);
     keep_by_products(&context, &work, !outcome.status);
+    if (!outcome.status)
+        ahead_after_stage(&context, &work, environment);
     deliver(context.job, &outcome);
     events_exit_like(outcome.status);
 }

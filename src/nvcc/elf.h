@@ -16,3 +16,7 @@ typedef struct {
 
 // There are none unless it is a 64-bit ELF file.
 ElfSections elf_sections(Bytes file);
+
+// The file as the assembler would have written it with other contents in that section. False unless
+// its rule for placing sections, applied to the old contents, gives the file as it is.
+bool elf_replace_section(Bytes file, const char *name, Bytes contents, Bytes *result);

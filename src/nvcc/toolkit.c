@@ -4,6 +4,7 @@
 #include "base/hash.h"
 #include "base/path.h"
 #include "host/child.h"
+#include "nvcc/dry_run.h"
 
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -12,23 +13,6 @@
 static const char *const INHERITED[] = {
     "PATH",      "LD_LIBRARY_PATH", "INCLUDES",    "SYSTEM_INCLUDES",
     "LIBRARIES", "CUDAFE_FLAGS",    "PTXAS_FLAGS", "NVCC_CCBIN"};
-
-typedef struct {
-    Words variables, commands;
-} Plan;
-
-static Plan read_plan(const char *text) {
-    Plan plan = {0};
-    Words lines = words_split(text, "\n");
-    for (size_t i = 0; i < lines.count; i++) {
-        const char *line = text_after(lines.items[i], "#$ ");
-        if (!line)
-            continue;
-        size_t name = strcspn(line, "= \"");
-        words_add(name && line[name] == '=' ? &plan.variables : &plan.commands, line);
-    }
-    return plan;
-}
 
 // --keep gives the intermediate files the same names every time. A dry run writes none of them.
 static const char *dry_run(Words prefix, Words flags) {
@@ -44,11 +28,11 @@ static const char *dry_run(Words prefix, Words flags) {
 // The plan, or "" if nvcc plans other commands once the profile is replaced by its variables.
 static const char *ask_nvcc(const char *nvcc, Words flags) {
     const char *text = dry_run(WORDS((char *)nvcc), flags);
-    Plan plan = read_plan(text);
+    DryRun plan = dry_run_read(text);
     Words prefix = words_from(plan.variables.items);
     words_add(&prefix, nvcc);
     words_add(&prefix, "-noprof");
-    Plan without_profile = read_plan(dry_run(prefix, flags));
+    DryRun without_profile = dry_run_read(dry_run(prefix, flags));
     // Trailing blanks in a variable are lost on the way, and mean nothing.
     Words expected = words_split(words_join(plan.commands, "\n"), " ");
     Words actual = words_split(words_join(without_profile.commands, "\n"), " ");
@@ -61,13 +45,13 @@ static long macro_number(const char *text, const char *macro) {
 }
 
 static bool read_toolkit(const char *text, Toolkit *toolkit) {
-    Plan plan = read_plan(text);
+    DryRun plan = dry_run_read(text);
     Words first = words_split_quoted(plan.commands.count ? plan.commands.items[0] : "");
     if (!first.count)
         return false;
     long version = 100 * macro_number(text, "__CUDACC_VER_MAJOR__=") +
                    macro_number(text, "__CUDACC_VER_MINOR__=");
-    *toolkit = (Toolkit){plan.variables, first.items[0], version >= 1209};
+    *toolkit = (Toolkit){plan.variables, first.items[0], version >= 1209, version >= 1209};
     return true;
 }
 

@@ -8,6 +8,7 @@ typedef struct {
     Words variables;           // "NAME=value", in the order that nvcc sets them
     const char *host_compiler; // as nvcc calls it: a path, or a name to find on its PATH
     bool has_random_seed;      // from 12.9
+    bool splits_stages;        // the oldest on which cache/splitting.h has been checked is 12.9
 } Toolkit;
 
 // Asks nvcc once, and keeps the answer under `folder`. False if this nvcc is not understood.

@@ -1,0 +1,55 @@
+#include "cache/splitting.h"
+
+#include "base/file.h"
+#include "base/units.h"
+#include "job/idle.h"
+
+// More threads than this gain nothing. Smaller PTX takes ptxas under a second.
+enum { MOST_SPLIT_THREADS = 16, LARGE_PTX = 1 << 20 };
+
+bool splitting_suits_job(const JobContext *context) {
+    const Settings *settings = &context->settings;
+    return !settings->cache_verify &&
+           (settings->split_compile || (settings->cache_enabled && context->job->is_rebuild));
+}
+
+bool splitting_is_allowed(const JobContext *context, const Work *work) {
+    const Job *job = context->job;
+    Words words = work->command.words;
+    // ptxas would print its statistics in another order.
+    if (!job->can_split || job->has_full_debug_info ||
+        strstr(words_join(words, " "), "-split-compile") || words_have(words, "-v") ||
+        words_have(words, "--verbose"))
+        return false;
+    if (work->kind == STAGE_CICC)
+        return context->settings.split_compile && !words_have(words, "-lto") &&
+               !words_have(words, "-olto");
+    return work->kind == STAGE_PTXAS && splitting_suits_job(context);
+}
+
+static bool has_large_ptx(Words words) {
+    for (size_t i = 1; i < words.count; i++)
+        if (text_ends(words.items[i], ".ptx") && file_size(words.items[i]) >= LARGE_PTX)
+            return words_have(words, "-o");
+    return false;
+}
+
+void splitting_apply(const JobContext *context, Work *work) {
+    Job *job = context->job;
+    if (!splitting_is_allowed(context, work) ||
+        (work->kind == STAGE_PTXAS && !has_large_ptx(work->command.words)))
+        return;
+    // One is left for the host compile.
+    long idle = idle_slots_beside(job, job->architectures + (work->kind == STAGE_CICC));
+    long threads = MIN(1 + idle / job->architectures, MOST_SPLIT_THREADS);
+    // cicc gives the same code with any number of threads but one.
+    if (work->kind == STAGE_CICC)
+        threads = MAX(threads, 2);
+    if (threads < 2)
+        return;
+    work->slots = (int)threads;
+    work->command.words = words_from(work->command.words.items);
+    words_add_all(&work->command.words, WORDS("-split-compile", text_format("%ld", threads)).items);
+    if (work->kind == STAGE_PTXAS)
+        job->has_split_cubin = true;
+}

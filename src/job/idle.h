@@ -1,0 +1,8 @@
+// How much of the machine a job could use without making other work wait.
+#pragma once
+
+#include "job/job.h"
+
+// The slots that are left when the job has `own` of them, and every other file of any build has
+// one for each of its stages, or for each architecture.
+long idle_slots_beside(const Job *job, long own);

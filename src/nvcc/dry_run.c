@@ -1,0 +1,30 @@
+#include "nvcc/dry_run.h"
+
+#include "base/path.h"
+
+DryRun dry_run_read(const char *text) {
+    DryRun plan = {0};
+    Words lines = words_split(text, "\n");
+    for (size_t i = 0; i < lines.count; i++) {
+        const char *line = text_after(lines.items[i], "#$ ");
+        if (!line)
+            continue;
+        size_t name = strcspn(line, "= \"");
+        words_add(name && line[name] == '=' ? &plan.variables : &plan.commands, line);
+    }
+    return plan;
+}
+
+Words dry_run_find(const DryRun *plan, size_t *next, const char *word) {
+    while (*next < plan->commands.count) {
+        Words words = words_split_quoted(plan->commands.items[(*next)++]);
+        if (words_have(words, word))
+            return words;
+    }
+    return (Words){0};
+}
+
+char *nvcc_run_name(const char *temporary_file) {
+    const char *name = path_name(temporary_file);
+    return text_copy(name, strcspn(name, "-"));
+}
