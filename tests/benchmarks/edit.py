@@ -3,13 +3,22 @@
 
 from __future__ import annotations
 
+import re
 import shutil
 import sys
+from collections import Counter
 from pathlib import Path
 
-from trees import Tree, parser_for, scratch_folder, show, timed
+from trees import Tree, parser_for, run, scratch_folder, show, timed
 
 HOST_CODE = "\n__attribute__((used)) static int benchmark_host(int x) { return x + 1; }\n"
+
+
+def kernels_of(tree: Tree) -> Counter[str]:
+    """Each one's instructions, without the names, which may hold a module id."""
+    listing = run("cuobjdump", "-sass", tree.folder / tree.targets[0])
+    functions = [re.findall(r"/\* 0x\w+ \*/", text) for text in listing.split("Function : ")[1:]]
+    return Counter(map("".join, functions))
 
 
 def main() -> None:
@@ -20,6 +29,7 @@ def main() -> None:
     parser.add_argument("new", help="what it becomes")
     parser.add_argument("--split", action="store_true", help="also time both ways of splitting")
     parser.add_argument("--host-edit", action="store_true", help="also time new host code in the edited file")
+    parser.add_argument("--timeline", type=Path, metavar="FILE", help="keep the timeline of our builds")
     options = parser.parse_args()
     with scratch_folder() as folder:
         project = Path(shutil.copytree(options.project, folder / "project", symlinks=True))
@@ -37,6 +47,9 @@ def main() -> None:
 
         changed = original.replace(options.old, options.new)
         times = {"plain nvcc": after(changed, plain), "ours, cold": after(original, forge), "ours, kernel edit": after(changed, forge)}
+        if shutil.which("cuobjdump"):
+            ours, theirs = (kernels_of(tree) for tree in (forge, plain))
+            show(f"{options.source[-28:]}: same SASS", f"{sum((ours & theirs).values())} of {sum(theirs.values())} kernels")
         if options.host_edit:
             times["ours, host edit"] = after(changed + HOST_CODE, forge)
         if options.split:
@@ -44,6 +57,8 @@ def main() -> None:
             times["ours with split_compile"] = after(changed, forge, FORGE_SPLIT_COMPILE="1")
         for label, seconds in times.items():
             show(f"{options.source[-28:]}: {label}", f"{seconds:6.1f} s, {times['plain nvcc'] / seconds:.2f}x")
+        if options.timeline:
+            shutil.copy(forge.folder / "forge/timeline.jsonl", options.timeline)
 
 
 if __name__ == "__main__":

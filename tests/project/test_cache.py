@@ -220,6 +220,12 @@ class TestReusedCodeOnAGpu(NeedsGpu, ProjectTest):
             gemm = [record for record in self.timeline() if record["source"] == "gemm.cu"][-1]["reuse"][0]
             self.assertEqual(f"{'hit' if gemm['hit'] else 'miss'}: {gemm['reason']}", expected)
             self.assertEqual(self.call(self.tree / "kernels").stdout.count("right"), 3)
+        for split in [0, 1]:
+            self.write("gemm.cuh", (self.source / "gemm.cuh").read_text().replace("__syncthreads();", "__syncthreads(); __threadfence();"))
+            self.build(FORGE_SPLIT_COMPILE=split)
+            self.assertEqual([self.reuse(stage)[0].split(":")[0] for stage in ("ptxas", "host")], ["miss", "hit"])
+            self.assertEqual(self.call(self.tree / "kernels").stdout.count("right"), 3)
+        self.env["FORGE_SPLIT_COMPILE"] = 1
         self.build("--clean-first")
         self.assertEqual(self.reuse("compile"), ["hit: nothing changed"])
         self.assertEqual(self.call(self.tree / "kernels").stdout.count("right"), 3)
