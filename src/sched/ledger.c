@@ -200,8 +200,7 @@ int ledger_acquire(const Request *request, Grant *grant) {
             *grant = seen;
             break;
         }
-        shared_forget();
-        events_wait(seconds, -1);
+        waiting_sleep(seconds);
     }
     return (int)(own - own_tickets);
 }

@@ -17,20 +17,21 @@
 #include <unistd.h>
 
 // Part of the file's name, as its capacity is. Raise it when the contents change their meaning.
-enum { LEDGER_FORMAT = 2 };
+enum { LEDGER_FORMAT = 3 };
 
 // The lock is held for well under a millisecond.
 static const double STUCK_SECONDS = 1.5, FIRST_PAUSE_SECONDS = 1e-4, LONGEST_PAUSE_SECONDS = 0.02;
 
 typedef struct {
-    Hash checksum; // of the boot's id, the rest of this, and the parts
-    double written;
+    Hash checksum;        // of the boot's id, the rest of this, and the parts
+    double made, written; // when it was last started afresh, and last changed
     uint64_t sizes[LEDGER_PARTS];
 } Header;
 
 static char path[PATH_MAX];
 static size_t file_capacity;
 static Hash boot;
+static double made;
 static int descriptor = -1;
 static pid_t opener; // a fork shares the descriptor, and so would share the lock
 
@@ -155,7 +156,8 @@ static bool lock(void) {
 
 static Hash checksum_of(const Header *header, const LedgerPart parts[LEDGER_PARTS]) {
     Hash sum = boot;
-    hash_bytes(&sum, "written", (Bytes){(char *)&header->written, sizeof header->written, 0});
+    hash_bytes(&sum, "header",
+               (Bytes){(char *)&header->made, sizeof *header - offsetof(Header, made), 0});
     for (size_t i = 0; i < LEDGER_PARTS; i++)
         hash_bytes(&sum, "part", (Bytes){parts[i].data, parts[i].size, 0});
     return sum;
@@ -165,6 +167,7 @@ LedgerContents ledger_file_begin(LedgerPart parts[LEDGER_PARTS]) {
     if (!lock())
         return LEDGER_INTERRUPTED;
     Header header;
+    made = clock_now();
     if (pread(descriptor, &header, sizeof header, 0) != sizeof header)
         return LEDGER_DAMAGED;
     if (hash_equal(header.checksum, (Hash){0}))
@@ -178,13 +181,21 @@ LedgerContents ledger_file_begin(LedgerPart parts[LEDGER_PARTS]) {
         offset += (off_t)size;
     }
     // A clock that went back means a restored machine, or a namespace that has been used again.
-    return hash_equal(header.checksum, checksum_of(&header, parts)) && header.written <= clock_now()
-               ? LEDGER_INTACT
-               : LEDGER_DAMAGED;
+    if (!hash_equal(header.checksum, checksum_of(&header, parts)) || header.written > clock_now())
+        return LEDGER_DAMAGED;
+    made = header.made;
+    return LEDGER_INTACT;
+}
+
+bool ledger_file_is_tended(double seconds) {
+    Header header;
+    double now = clock_now();
+    return pread(descriptor, &header, sizeof header, 0) == sizeof header && header.made == made &&
+           header.written <= now && header.written > now - seconds;
 }
 
 bool ledger_file_commit(const LedgerPart parts[LEDGER_PARTS]) {
-    Header header = {.written = clock_now()};
+    Header header = {.made = made, .written = clock_now()};
     struct iovec pieces[1 + LEDGER_PARTS] = {{&header, sizeof header}};
     size_t total = sizeof header;
     for (size_t i = 0; i < LEDGER_PARTS; i++) {

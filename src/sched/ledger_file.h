@@ -26,3 +26,6 @@ bool ledger_file_open(size_t capacity);
 LedgerContents ledger_file_begin(LedgerPart parts[LEDGER_PARTS]);
 // Writes the parts and drops the lock. False if the lock was taken away, and nothing has changed.
 bool ledger_file_commit(const LedgerPart parts[LEDGER_PARTS]);
+// A glance without the lock: whether it is still the ledger last read, and was changed this
+// recently.
+bool ledger_file_is_tended(double seconds);

@@ -1,9 +1,15 @@
 #include "sched/waiting.h"
 
 #include "base/units.h"
+#include "host/events.h"
 #include "sched/sweep.h"
 
-static const double SLEEP_PER_WAITER = 0.016, LONG_WAIT_SECONDS = 3, REPEAT_SECONDS = 60;
+#include <unistd.h>
+
+enum { GLANCES_PER_LOOK = 32 };
+
+static const double SLEEP_PER_WAITER = 0.016, SHORT_SLEEP_SECONDS = 1, LONG_WAIT_SECONDS = 3,
+                    REPEAT_SECONDS = 60;
 
 // A grant comes as a signal; waking on time is only for noticing what happened to others. The more
 // waiters a build has, the longer each sleeps, at a random phase, so their total cost is constant.
@@ -17,6 +23,17 @@ double waiting_patience(const Shared *shared, int ticket, double now) {
         waiters += board->tickets[i].state == TICKET_WAITING && board->tickets[i].build == build;
     double phase = (double)(uint16_t)((uint64_t)(now * 1e9) * 40503U) / UINT16_MAX;
     return SWEEP_SECONDS + 2 * phase * SLEEP_PER_WAITER * waiters;
+}
+
+// With hundreds of tickets a look takes a millisecond, so most waiters in a long queue only glance.
+void waiting_sleep(double seconds) {
+    static unsigned sleeps;
+    shared_forget();
+    do
+        events_wait(seconds, -1);
+    while (!events_take_wake() && !events_interruption() && seconds > SHORT_SLEEP_SECONDS &&
+           (++sleeps + (unsigned)getpid()) % GLANCES_PER_LOOK &&
+           ledger_file_is_tended(2 * SWEEP_SECONDS));
 }
 
 // Launchers that were started by hand have no build in common.
