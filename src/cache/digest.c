@@ -1,8 +1,10 @@
 #include "cache/digest.h"
 
+#include "base/file.h"
 #include "trace/trace.h"
 
 #include <fcntl.h>
+#include <glob.h>
 #include <stdlib.h>
 #include <time.h>
 #include <unistd.h>
@@ -96,4 +98,19 @@ void hash_surroundings(Hash *hash, Words flags) {
     for (size_t i = 0; i < flags.count; i++)
         if (strstr(flags.items[i], "=native"))
             hash_processor(hash);
+}
+
+bool hash_gpus(Hash *hash) {
+    glob_t found = {0};
+    bool are_listed = glob("/proc/driver/nvidia/gpus/*/information", 0, NULL, &found) == 0;
+    glob("/dev/nvidia[0-9]*", are_listed ? GLOB_APPEND : 0, NULL, &found);
+    for (size_t i = 0; i < found.gl_pathc; i++) {
+        const char *path = found.gl_pathv[i],
+                   *model = text_starts(path, "/proc/") ? file_text(path) : path;
+        hash_bytes(hash, "GPU", (Bytes){(char *)model, strcspn(model, "\n"), 0});
+    }
+    globfree(&found);
+    hash_text(hash, "driver", file_text("/proc/driver/nvidia/version"));
+    hash_text(hash, "visible", getenv("CUDA_VISIBLE_DEVICES"));
+    return are_listed;
 }

@@ -18,3 +18,5 @@ void hash_file(Hash *hash, const char *label, Store store, const char *path);
 
 // The variables that reach a compiler's results, and the processor if a flag asks for "native".
 void hash_surroundings(Hash *hash, Words flags);
+// The GPUs that -arch=native would find. False if the driver does not list them.
+bool hash_gpus(Hash *hash);

@@ -5,6 +5,7 @@
 #include "base/units.h"
 #include "cxx/isolation.h"
 #include "host/events.h"
+#include "job/idle.h"
 #include "sched/load.h"
 
 #include <sys/wait.h>
@@ -57,6 +58,9 @@ static bool run_trial(const Trial *trial, const Bytes texts[VERSIONS]) {
     const char *folders[VERSIONS], *already = store_path(lookup->store, trial->key);
     ToolCall calls[VERSIONS];
     Bytes script = {0};
+    const Job *job = lookup->context->job;
+    bool side_by_side = trial->claim == BOTH_GIVE_THE_SAME &&
+                        idle_slots_beside(job, VERSIONS * job->architectures) >= 0;
     bytes_format(&script, "test -e %s && exit %d\n", words_quote(WORDS((char *)already)),
                  LAST_ERROR_STATUS + 1);
     for (size_t i = 0; i < VERSIONS; i++) {
@@ -65,12 +69,17 @@ static bool run_trial(const Trial *trial, const Bytes texts[VERSIONS]) {
         if (!(folders[i] =
                   lookup_stage_elsewhere(lookup, texts[i], trial->edit->module_id, &calls[i])))
             return false;
-        bytes_format(&script, "%s %s >%s 2>&1 || exit\n", words_quote(calls[i].words),
+        bytes_format(&script, "%s %s >%s 2>&1 %s\n", words_quote(calls[i].words),
                      trial->claim == BOTH_COMPILE ? "-w" : "",
-                     words_quote(WORDS(path_join(folders[i], MESSAGES))));
+                     words_quote(WORDS(path_join(folders[i], MESSAGES))),
+                     !side_by_side ? "|| exit"
+                     : i           ? "; status=$?; wait $! && exit $status"
+                                   : "&");
     }
-    Work work = {
-        .kind = STAGE_KEY, .arch = "proof", .command.words = WORDS("/bin/sh", "-c", script.data)};
+    Work work = {.kind = STAGE_KEY,
+                 .arch = "proof",
+                 .slots = side_by_side ? VERSIONS : 1,
+                 .command.words = WORDS("/bin/sh", "-c", script.data)};
     int status = admit_and_run(lookup->context, work).outcome.status;
     if (!WIFEXITED(status) || WEXITSTATUS(status) > LAST_ERROR_STATUS || events_interruption() ||
         lookup->context->job->failure)
@@ -116,15 +125,32 @@ static bool may_renumber(const Edit *edit, const Difference *difference) {
     return false;
 }
 
-// An opening costs about its share of cudafe++'s time, unless there are kernels in it to optimise.
+// These are guesses, which decide only whether to ask.
+static bool seems_to_emit_host_code(const Piece *piece) {
+    bool is_function =
+        bytes_contain(piece->text, "(") && piece->text.data[piece->text.size - 1] == '}';
+    return piece_has_word(piece, "used") ||
+           (is_function && !piece_has_word(piece, "inline") &&
+            !piece_has_word(piece, "constexpr") && !piece_has_word(piece, "static"));
+}
+
+static bool seems_costly(const Piece *piece) {
+    return bytes_contain(piece->text, "{") && !piece_has_word(piece, "template") &&
+           (piece_has_word(piece, "global") || bytes_contain(piece->text, "<<<") ||
+            (piece->in_main_file && !piece->is_changed));
+}
+
+// An opening costs about its share of cudafe++'s time, unless it has code that must be optimised.
 static bool is_worth_proving(const Lookup *lookup, const Edit *edit, const Difference *difference,
                              Bytes opening) {
     const Job *job = lookup->context->job;
     const Version *version = &difference->versions[1];
-    for (size_t i = 0; i < version->opening && lookup->work.kind == STAGE_CICC; i++) {
+    for (size_t i = 0; i < version->opening; i++) {
         const Piece *piece = &version->outline.pieces[i];
-        if (piece_has_word(piece, "global") && bytes_contain(piece->text, "{") &&
-            !piece_has_word(piece, "template"))
+        bool is_host = lookup->work.kind == STAGE_HOST;
+        // cudafe++ starts the host text with a few functions of its own.
+        if ((seems_costly(piece) && !(is_host && bytes_contain(piece->text, "__nv_"))) ||
+            (piece->is_changed && is_host && seems_to_emit_host_code(piece)))
             return false;
     }
     double seconds =

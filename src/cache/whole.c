@@ -58,6 +58,8 @@ Whole whole_start(const JobContext *context, Compile compile) {
         whole.obstacle = "compilation.source_cache is set";
     if (!whole.obstacle)
         whole.key = key_of(&whole);
+    if (flags_ask_for_own_gpu(compile.flags) && !hash_gpus(&whole.key))
+        whole.obstacle = "the driver lists no GPU (-arch=native)";
     return whole;
 }
 

@@ -76,3 +76,8 @@ const char *flags_depfile(Words flags) {
     const char *depfile = words_value(flags, "-MF");
     return depfile ? depfile : words_value(flags, "--dependency-output");
 }
+
+bool flags_ask_for_own_gpu(Words flags) {
+    return words_have(flags, "native") || words_have(flags, "-arch=native") ||
+           words_have(flags, "--gpu-architecture=native");
+}

@@ -13,3 +13,4 @@ const char *flags_obstacle(Words flags);
 bool flags_record_folder(Words flags);
 // The value of -MF, or NULL.
 const char *flags_depfile(Words flags);
+bool flags_ask_for_own_gpu(Words flags);

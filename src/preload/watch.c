@@ -222,8 +222,11 @@ __attribute__((constructor)) static void start(void) {
     const char *path = watch_getenv(TRACE_LOG_VARIABLE), *job = watch_getenv(JOB_VARIABLE);
     const char *program = (const char *)getauxval(AT_EXECFN); // NOLINT(performance-no-int-to-ptr)
     bool is_stand_in = job && strncmp(program, job, strlen(job)) == 0;
-    int opened =
-        path && !is_stand_in ? (int)syscall(SYS_openat, AT_FDCWD, path, O_WRONLY | O_APPEND) : -1;
+    // What the driver does to list the GPUs is beside the point: the key holds that list.
+    bool lists_gpus = strstr(program, "__nvcc_device_query") != NULL;
+    int opened = path && !is_stand_in && !lists_gpus
+                     ? (int)syscall(SYS_openat, AT_FDCWD, path, O_WRONLY | O_APPEND)
+                     : -1;
     if (opened >= 0) {
         log_file = fcntl(opened, F_DUPFD_CLOEXEC, FIRST_LOG_DESCRIPTOR);
         close(opened);

@@ -16,7 +16,7 @@ class TestReuse(CompileTest):
             ("a.h", "struct Unused { int a; };\nenum { NEW };\n", "hit: proved unaffected", "hit", "hit"),
             ("a.h", "inline int idle() { return 1; }\n", "hit: proved unaffected", "hit", "hit"),
             ("a.h", "template <class T> __device__ T unused() { return 1; }\n", "hit: same device code", "hit", "miss"),
-            ("a.cu", self.SOURCE + "int host() { return 1; }\n", "hit: proved unaffected", "hit", "miss"),
+            ("a.cu", self.SOURCE + "int on_host() { return 1; }\n", "hit: proved unaffected", "hit", "miss"),
             ("a.cu", self.SOURCE.replace("* 3", "* 5"), "miss: device code changed", "miss", "hit"),
         ]:
             self.write(name, text)
