@@ -17,10 +17,8 @@ static uint64_t expected_peak(const Source *source, const Settings *settings, co
 // Heavy: among the largest, and too large for one to run on every thread.
 static HeavyLoad mark_by_memory(Plan *plan, const Project *project, const Settings *settings,
                                 uint64_t memory) {
-    json_t *peaks = project->build_dir
-                        ? history_peaks_by_source(settings_cache_dir(settings, project),
-                                                  settings_released_cache_dir(settings, project))
-                        : NULL;
+    json_t *peaks =
+        project->build_dir ? history_peaks_by_source(history_place(settings, project)) : NULL;
     uint64_t largest = 0;
     for (Source *source = plan->targets.sources;
          source < plan->targets.sources + plan->targets.source_count; source++)

@@ -82,7 +82,7 @@ static bool run_trial(const Trial *trial, const Bytes texts[VERSIONS]) {
                  .command.words = WORDS("/bin/sh", "-c", script.data)};
     int status = admit_and_run(lookup->context, work).outcome.status;
     if (!WIFEXITED(status) || WEXITSTATUS(status) > LAST_ERROR_STATUS || events_interruption() ||
-        lookup->context->job->failure)
+        job->failure || job->is_called_off)
         return stored_verdict(trial) == VERDICT_TRUE;
     bool holds = !status && (trial->claim == BOTH_COMPILE ||
                              hash_equal(digest_results(&calls[0], folders[0]),

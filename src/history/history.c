@@ -6,7 +6,7 @@
 #include "base/units.h"
 #include "history/records.h"
 
-enum { HISTORY_FORMAT = 1, SHARDS = 256, SHARD_LIMIT = 384 << 10 };
+enum { HISTORY_FORMAT = 1, SHARDS = 256, SHARD_LIMIT = 384 << 10, PROJECT_DIGITS = 16 };
 
 static char *shard_path(const char *cache_dir, unsigned shard) {
     return text_format("%s/history/%02x.jsonl", cache_dir, shard);
@@ -18,9 +18,17 @@ static char *shard_of(const char *cache_dir, const char *source) {
     return shard_path(cache_dir, (unsigned)(hash.low % SHARDS));
 }
 
-static json_t *identity_of(HistoryKey key) {
-    return json_pack("{si so so}", "version", HISTORY_FORMAT, "source", json_text(key.source),
-                     "object", json_text(key.object));
+HistoryPlace history_place(const Settings *settings, const Project *project) {
+    Hash name = {0};
+    hash_text(&name, "project", settings_project_name(settings, project));
+    return (HistoryPlace){settings_cache_dir(settings, project),
+                          text_copy(hash_hex(name), PROJECT_DIGITS),
+                          settings_released_cache_dir(settings, project)};
+}
+
+static json_t *identity_of(HistoryKey key, const char *project) {
+    return json_pack("{si ss* so so}", "version", HISTORY_FORMAT, "project", project, "source",
+                     json_text(key.source), "object", json_text(key.object));
 }
 
 static void read_stages(const json_t *record, const char *flags, History *history) {
@@ -47,8 +55,8 @@ static void read_stages(const json_t *record, const char *flags, History *histor
     }
 }
 
-static json_t *last_record(const char *cache_dir, HistoryKey key) {
-    Bytes identity = json_line(identity_of(key));
+static json_t *last_record(const char *cache_dir, const char *project, HistoryKey key) {
+    Bytes identity = json_line(identity_of(key, project));
     identity.data[identity.size - 1] = ',';
     Words lines = records_read(shard_of(cache_dir, key.source));
     json_t *record = NULL;
@@ -61,19 +69,20 @@ static json_t *last_record(const char *cache_dir, HistoryKey key) {
 void history_load(HistoryKey key, History *history) {
     history->count = 0;
     ArenaMark mark = arena_mark();
-    json_t *record = last_record(key.cache_dir, key);
-    if (!record && key.released_dir && !text_equal(key.released_dir, key.cache_dir))
-        record = last_record(key.released_dir, key);
+    json_t *record = last_record(key.place.cache_dir, key.place.project, key);
+    if (!record && key.place.released_dir)
+        record = last_record(key.place.released_dir, NULL, key);
     read_stages(record, key.flags, history);
     arena_release(mark);
 }
 
-// The last whole record of each object, newest first.
-static Words live_lines(const char *path) {
+// The last whole record of each object, newest first, among those that start so.
+static Words live_lines(const char *path, const char *start) {
     Words lines = records_read(path), live = {0};
     json_t *seen = json_object();
     for (size_t i = lines.count; i-- > 0;) {
-        const char *line = lines.items[i], *identity_end = strstr(line, ",\"flags\":");
+        const char *line = lines.items[i],
+                   *identity_end = text_starts(line, start) ? strstr(line, ",\"flags\":") : NULL;
         if (!identity_end || !strstr(identity_end, "]}"))
             continue;
         const char *identity = text_copy(line, (size_t)(identity_end - line));
@@ -86,7 +95,7 @@ static Words live_lines(const char *path) {
 
 // A record appended meanwhile is lost, which costs one estimate and needs no lock.
 static void compact(const char *path) {
-    Words live = live_lines(path);
+    Words live = live_lines(path, "");
     size_t kept = 0;
     for (size_t size = 0; kept < live.count && size < SHARD_LIMIT * 2 / 3; kept++)
         size += strlen(live.items[kept]) + 1;
@@ -97,7 +106,7 @@ static void compact(const char *path) {
 }
 
 void history_save(HistoryKey key, const History *history) {
-    json_t *record = identity_of(key), *stages = json_array();
+    json_t *record = identity_of(key, key.place.project), *stages = json_array();
     for (const Estimate *stage = history->stages; stage < history->stages + history->count; stage++)
         json_array_append_new(stages,
                               json_pack("[sofIbs]", stage_name(stage->kind), json_text(stage->arch),
@@ -106,7 +115,7 @@ void history_save(HistoryKey key, const History *history) {
                                         stage->is_current, curve_to_text(&stage->curve)));
     json_object_set_new(record, "flags", json_string(key.flags));
     json_object_set_new(record, "stages", stages);
-    const char *path = shard_of(key.cache_dir, key.source);
+    const char *path = shard_of(key.place.cache_dir, key.source);
     records_append(path, record);
     if (file_size(path) > SHARD_LIMIT)
         compact(path);
@@ -158,10 +167,13 @@ uint64_t history_peak(const History *history) {
     return peak;
 }
 
-static json_t *peaks_in(const char *cache_dir) {
+static json_t *peaks_in(const char *cache_dir, const char *project) {
+    const char *start =
+        text_format("{\"version\":%d,%s", HISTORY_FORMAT,
+                    project ? text_format("\"project\":\"%s\"", project) : "\"source\"");
     json_t *peaks = json_object();
     for (unsigned shard = 0; shard < SHARDS; shard++) {
-        Words lines = live_lines(shard_path(cache_dir, shard));
+        Words lines = live_lines(shard_path(cache_dir, shard), start);
         for (size_t i = 0; i < lines.count; i++) {
             ArenaMark mark = arena_mark();
             json_t *record = record_parse(lines.items[i]);
@@ -177,9 +189,8 @@ static json_t *peaks_in(const char *cache_dir) {
     return peaks;
 }
 
-json_t *history_peaks_by_source(const char *cache_dir, const char *released_dir) {
-    json_t *peaks = peaks_in(cache_dir);
-    if (!text_equal(released_dir, cache_dir))
-        json_object_update_missing(peaks, peaks_in(released_dir));
+json_t *history_peaks_by_source(HistoryPlace place) {
+    json_t *peaks = peaks_in(place.cache_dir, place.project);
+    json_object_update_missing(peaks, peaks_in(place.released_dir, NULL));
     return peaks;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/json.h"
+#include "config/load.h"
 #include "sched/curve.h"
 #include "sched/stage.h"
 
@@ -23,12 +24,20 @@ typedef struct {
     Estimate stages[MOST_ESTIMATES];
 } History;
 
-// Paths are relative to the source and build folders, so that a history serves other checkouts.
 typedef struct {
-    const char *cache_dir, *source, *object;
-    const char *flags;        // a digest
-    const char *released_dir; // read if `cache_dir` has no record; or NULL
+    const char *cache_dir;
+    const char *project;      // a digest; the records of release 0.1 have none
+    const char *released_dir; // where those are read, if the project has no record; or NULL
+} HistoryPlace;
+
+// Paths are relative to the source and build folders, so that a history serves other build trees.
+typedef struct {
+    HistoryPlace place;
+    const char *source, *object;
+    const char *flags; // a digest
 } HistoryKey;
+
+HistoryPlace history_place(const Settings *settings, const Project *project);
 
 // A missing or damaged record gives an empty history.
 void history_load(HistoryKey key, History *history);
@@ -44,4 +53,4 @@ double history_work(const History *history);
 uint64_t history_peak(const History *history);
 
 // An object that maps every source with a record to its largest peak, in bytes.
-json_t *history_peaks_by_source(const char *cache_dir, const char *released_dir);
+json_t *history_peaks_by_source(HistoryPlace place);

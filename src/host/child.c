@@ -66,7 +66,7 @@ static int spawn(Child *child, int child_err) {
     if (command->folder)
         posix_spawn_file_actions_addchdir_np(&actions, command->folder);
     // Ninja waits until its pipe is closed. With a copy, it waits for a compiler that outlives us.
-    int lifeline = command->may_start_daemon ? -1 : dup(STDERR_FILENO);
+    int lifeline = command->holds_the_build && !command->may_start_daemon ? dup(STDERR_FILENO) : -1;
     int error = posix_spawnp(&child->pid, command->words.items[0], &actions, &attributes,
                              command->words.items, environ);
     if (lifeline >= 0)

@@ -18,6 +18,7 @@ typedef struct {
     Words words;
     const char *folder; // if not the working folder
     OutputStyle output;
+    bool holds_the_build;  // until it ends, even if this process is killed
     bool may_start_daemon; // what outlives it is then left alone
 } Command;
 

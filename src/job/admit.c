@@ -18,6 +18,8 @@
 static const double SAMPLE_SECONDS = 0.02, IDLE_SAMPLE_SECONDS = 0.25;
 // A gap this long between two samples means that this process was stopped.
 static const double STOPPED_GAP_SECONDS = 1;
+// The share of its time that a command computes, if no server does the work for it.
+static const double LEAST_OWN_WORK = 0.5;
 
 // The stages after cicc are put off, so that the end of a build has short work to fill in with.
 static double unknown_urgency(StageKind kind) {
@@ -144,7 +146,9 @@ static Outcome attempt(Job *job, const Work *work, Request *request, Run *run) {
         run->cpu_seconds = outcome.cpu_seconds;
         run->lacked_memory = grant.lacked_memory;
         run->memory_budget = grant.memory_budget;
-        run->is_opaque = work->command.may_start_daemon && work->kind != STAGE_LINK;
+        // A wrapper that runs the compiler itself is in plain sight.
+        run->is_opaque = work->command.may_start_daemon && work->kind != STAGE_LINK &&
+                         run->cpu_seconds < LEAST_OWN_WORK * (run->ended - run->started);
         run->result = result;
     }
     admit_release(ticket, run->result == RUN_FAILED && work->kind != STAGE_KEY,
@@ -172,6 +176,7 @@ Finished admit_and_run(const JobContext *context, Work work) {
     Job *job = context->job;
     Request request = admit_request(job, work.kind, work.arch);
     request.ticket.slots = (int)MIN(MAX(work.slots, 1), job->budget.threads);
+    work.command.holds_the_build = true;
     request.ticket.is_restartable = !work.is_unrepeatable;
     uint64_t stated = request.ticket.reserved;
     for (int kills = 0;;) {
@@ -198,6 +203,7 @@ Finished admit_and_run(const JobContext *context, Work work) {
 }
 
 Outcome admit_run_driver(Job *job, Command command) {
+    command.holds_the_build = true;
     Child child = child_start(command);
     while (!child_wait(&child, IDLE_SAMPLE_SECONDS)) {
         if (ledger_report(job->driver_ticket, (StageSample){0}) == RULING_ABANDON) {

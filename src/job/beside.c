@@ -1,20 +1,11 @@
 #include "job/beside.h"
 
 #include "host/events.h"
+#include "sched/ledger.h"
 
 #include <stdlib.h>
 #include <sys/wait.h>
 #include <unistd.h>
-
-bool beside_has_room(const Job *job, int slots) {
-    size_t count;
-    uint64_t memory;
-    const TicketView *views = ledger_view(job->budget.tree, &count, &memory);
-    long files = 0;
-    for (size_t i = 0; i < count; i++)
-        files += views[i].ticket.driver == NO_DRIVER;
-    return files * job->architectures * slots <= job->budget.threads;
-}
 
 pid_t beside_start(void) {
     pid_t copy = fork();

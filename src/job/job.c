@@ -23,9 +23,8 @@ static const double FIRST_STEP_SECONDS = 0.125;
 
 HistoryKey job_history_key(const JobContext *context) {
     const Job *job = context->job;
-    return (HistoryKey){settings_cache_dir(&context->settings, &context->project), job->source,
-                        job->object, job->flags,
-                        settings_released_cache_dir(&context->settings, &context->project)};
+    return (HistoryKey){history_place(&context->settings, &context->project), job->source,
+                        job->object, job->flags};
 }
 
 static char *digest_flags(const Project *project, Words flags) {

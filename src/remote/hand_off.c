@@ -1,6 +1,7 @@
 #include "remote/hand_off.h"
 
 #include "base/file.h"
+#include "base/path.h"
 #include "cxx/lexer.h"
 
 #include <sys/wait.h>
@@ -60,6 +61,8 @@ Finished hand_off_or_run(const JobContext *context, Work work, const ToolCall *c
 
     ToolCall relative = tool_call_moved(call, "");
     work.command.words = words_split_quoted(launcher);
+    if (work.command.words.count)
+        work.command.words.items[0] = (char *)path_expand_home(work.command.words.items[0]);
     words_add_all(&work.command.words, relative.words.items);
     work.command.folder = folder;
     work.command.may_start_daemon = true;

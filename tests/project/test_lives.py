@@ -102,7 +102,8 @@ class TestStops(FakeBuildTest):
         self.write("forge.json", '{"parallel": {"rules": [{"match": "*", "memory": "70M"}]}}')
         for generator in self.each_generator():
             self.fake_project(1, generator=generator)
-            first = self.start_build(TAG="first", BEFORE=f"! mkdir {self.tree}/once || {{ SECONDS_EACH=0; python3 -c \"x = 'x' * 60_000_000; open('{self.tree}/full', 'w'); import time; time.sleep(60)\"; }}")
+            hold = f"x = 'x' * 60_000_000; open('{self.tree}/full', 'w'); import time; time.sleep(60)"
+            first = self.start_build(TAG="first", BEFORE=f'! mkdir {self.tree}/once || {{ SECONDS_EACH=0; python3 -c "{hold}"; }}')
             self.wait_for((self.tree / "full").exists)
             time.sleep(0.3)
             os.killpg(first.pid, signal.SIGTSTP)

@@ -54,7 +54,8 @@ class TestStagesAhead(OneFileTest):
     def test_right_guesses_run_each_stage_once_and_early(self):
         for step, rest in [(1, ""), (2, "static int more() { return 1; } int (*kept)() = more;")]:
             self.edit(step, rest)
-            (host,), (cicc,) = self.runs("host"), self.runs("cicc")
+            (host,) = self.runs("host")
+            self.assertEqual(len(self.runs("cicc")), 1)
             self.assertLess(host["start"], self.runs("ptxas")[0]["end"])
             self.assertEqual([reuse.split(":")[0] for reuse in self.reuse("cicc") + self.reuse("host")], ["miss", "miss"])
         self.assertEqual(len(self.runs("preprocess")), 3)

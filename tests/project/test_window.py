@@ -12,7 +12,8 @@ class TestWindow(FakeBuildTest):
     def window(self, *prefix, **env):
         """The -j that the build tool gets, as the compiles below it see it."""
         self.build("--target", "clean")
-        noting = f'pid=$$; while [ $pid -gt 1 ]; do tr "\\0" " " < /proc/$pid/cmdline; pid=$(cut -d" " -f4 /proc/$pid/stat); done > {self.top}/above.$$; mv {self.top}/above.$$ {self.top}/above'
+        noting = ('pid=$$; while [ $pid -gt 1 ]; do tr "\\0" " " < /proc/$pid/cmdline; pid=$(cut -d" " -f4 /proc/$pid/stat); done '
+                  f'> {self.top}/above.$$; mv {self.top}/above.$$ {self.top}/above')
         self.call(*prefix, HELPER, "build", self.tree, BEFORE=noting, **env)
         return int(re.search(r"--parallel (\d+)", (self.top / "above").read_text())[1])
 

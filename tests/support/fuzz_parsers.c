@@ -47,7 +47,7 @@ static void parse_stored_files(Bytes input) {
     const char *folder = folder_make_temporary();
     History history = {0};
     Entry entry = {0};
-    HistoryKey key = {folder, "a", "b", "c", NULL};
+    HistoryKey key = {{folder, "project", NULL}, "a", "b", "c"};
     Store store = store_at(folder, GIB);
     history_save(key, &history);
     store_put(store, (Hash){0}, &entry);

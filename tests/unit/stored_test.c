@@ -32,7 +32,7 @@ static Estimate load_estimate(HistoryKey key, const char *arch) {
 }
 
 TEST(other_flags_or_architectures_give_only_a_lower_bound) {
-    HistoryKey key = {scratch_folder(), "é \"a\".cu", "a.o", "flags", NULL};
+    HistoryKey key = {{scratch_folder(), "project", NULL}, "é \"a\".cu", "a.o", "flags"};
     save_peak(key, GIB);
     assert_true(load_estimate(key, "80").is_current);
     assert_false(load_estimate(key, "90").is_current);
@@ -44,9 +44,9 @@ TEST(other_flags_or_architectures_give_only_a_lower_bound) {
 }
 
 TEST(history_cut_at_any_length_gives_an_earlier_record) {
-    HistoryKey key = {scratch_folder(), "a.cu", "a.o", "flags", NULL};
+    HistoryKey key = {{scratch_folder(), "project", NULL}, "a.cu", "a.o", "flags"};
     save_peak(key, GIB);
-    char *path = only_file(path_join(key.cache_dir, "history/*"));
+    char *path = only_file(path_join(key.place.cache_dir, "history/*"));
     size_t first_size = file_size(path);
     save_peak(key, 2 * GIB);
     const char *whole = file_text(path);
@@ -59,18 +59,18 @@ TEST(history_cut_at_any_length_gives_an_earlier_record) {
 }
 
 TEST(history_is_bounded) {
-    HistoryKey key = {scratch_folder(), "a.cu", "a.o", "flags", NULL};
+    HistoryKey key = {{scratch_folder(), "project", NULL}, "a.cu", "a.o", "flags"};
     for (int i = 0; i < 12000; i++) {
         key.object = text_format("%d.o", i);
         save_peak(key, GIB);
     }
-    assert_true(file_size(only_file(path_join(key.cache_dir, "history/*"))) <= 384 << 10);
+    assert_true(file_size(only_file(path_join(key.place.cache_dir, "history/*"))) <= 384 << 10);
     assert_int_equal(load_estimate(key, "80").peak, GIB);
 }
 
 TEST(history_format_1_opens) {
-    HistoryKey key = {scratch_folder(), "a.cu", "a.o", "f", NULL};
-    write_text(key.cache_dir, "history/80.jsonl",
+    HistoryKey key = {{scratch_folder(), "project", NULL}, "a.cu", "a.o", "f"};
+    write_text(key.place.cache_dir, "history/80.jsonl",
                "{\"version\":1,\"source\":\"a.cu\",\"object\":\"a.o\",\"flags\":\"f\","
                "\"stages\":[[\"cicc\",\"80\",2.5,1024,true]]}");
     assert_int_equal(load_estimate(key, "80").peak, GIB);
