@@ -12,8 +12,28 @@ template <class T> struct Traits { static constexpr int step = 1; };
 // header end
 """
 
-SOURCE = r"""#include "a.h"
+# What the edits need of the part of cuda_runtime.h that the tests leave out.
+RUNTIME = r"""#pragma GCC system_header
 #include <assert.h>
+extern "C" {
+__host__ __device__ __device_builtin__ float sqrtf(float) noexcept;
+__device__ __device_builtin__ float rsqrtf(float) noexcept;
+__device__ __device_builtin__ float __int_as_float(int);
+__device__ __device_builtin__ void __syncthreads();
+__device__ __device_builtin__ int __iAtomicAdd(int *, int);
+__device__ __device_builtin__ int __iAtomicMax(int *, int);
+__device__ void __nvvm_bar_warp_sync(unsigned);
+__host__ __device__ __cudart_builtin__ void __assert_fail(const char *, const char *, unsigned, const char *) noexcept;
+}
+__host__ __device__ __cudart_builtin__ void *operator new(size_t);
+static inline __device__ int atomicAdd(int *p, int x) { return __iAtomicAdd(p, x); }
+static inline __device__ int atomicMax(int *p, int x) { return __iAtomicMax(p, x); }
+static inline __device__ void __syncwarp() { __nvvm_bar_warp_sync(~0u); }
+static inline __device__ int __ldg(const int *p) { int x; asm("ld.global.nc.s32 %0, [%1];" : "=r"(x) : "l"(p)); return x; }
+"""
+
+SOURCE = r"""#include "runtime.h"
+#include "a.h"
 // before the data
 __constant__ float table[3] = {1.0f, 0.0f, 3.0f};
 __device__ int counter = 5;

@@ -1,5 +1,6 @@
 """A scratch CMake project, with a budget of its own, for each test."""
 
+import contextlib
 import json
 import os
 import re
@@ -9,6 +10,7 @@ import sys
 import tempfile
 import time
 import unittest
+import zlib
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -53,6 +55,7 @@ class NeedsGpu:
 
 class ProjectTest(unittest.TestCase):
     maxDiff = None
+    lean = False  # whether nvcc leaves out most of cuda_runtime.h, which is ten times as fast
 
     def setUp(self):
         self.top = Path(tempfile.mkdtemp(prefix="test-")).resolve()
@@ -66,6 +69,8 @@ class ProjectTest(unittest.TestCase):
         self.env.update(FORGE_STATE_DIR=str(self.top / "state"), TMPDIR=str(self.temporary), CUDACXX=NVCC,
                         XDG_CACHE_HOME=str(self.top / "user-cache"), CCACHE_DIR=str(self.top / "ccache"),
                         FORGE_THREADS="2", LC_ALL="C")
+        if self.lean:
+            self.env["NVCC_PREPEND_FLAGS"] = " ".join([*LEAN[:-1], shutil.copy(LEAN[-1], self.top)])
         if "TEST_HOST_COMPILER" in os.environ:
             self.env["NVCC_CCBIN"] = os.environ["TEST_HOST_COMPILER"]
 
@@ -104,8 +109,28 @@ class ProjectTest(unittest.TestCase):
         self.write("CMakeLists.txt", f"cmake_minimum_required(VERSION 3.22)\nproject(test LANGUAGES {languages})\n"
                    + (f'include("{MODULE}")\n' if include else "") + body + "\n")
 
+    def known_compilers(self):
+        """What CMake finds out about the compilers. That takes seconds, so the tests share it."""
+        tools = [shutil.which(name) for name in ("cmake", "cc", "c++")] + [NVCC, self.env.get("NVCC_CCBIN")]
+        identity = [(tool, os.path.isfile(tool) and os.stat(tool).st_mtime_ns) for tool in tools if tool]
+        kept = BUILT / f"tests/compilers-{zlib.crc32(repr(identity).encode()):08x}"
+        if not kept.exists():
+            folder = Path(tempfile.mkdtemp(dir=kept.parent))
+            (folder / "CMakeLists.txt").write_text("cmake_minimum_required(VERSION 3.22)\nproject(compilers C CXX CUDA)\n")
+            self.call("cmake", "-S", folder, "-B", folder, "-G", "Ninja", NVCC_PREPEND_FLAGS=None)
+            with contextlib.suppress(OSError):  # another test was first
+                folder.rename(kept)
+        return kept.glob("CMakeFiles/*/CMake*.cmake")
+
     def configure(self, *options, generator="Ninja", tree=None, helper=HELPER, **keywords):
         own = [f"-DFORGE_PARALLEL_EXECUTABLE={helper}"] if helper else []
+        uses_cuda = re.search(r"LANGUAGES .*CUDA", (self.source / "CMakeLists.txt").read_text())
+        if helper and uses_cuda and not (tree or self.tree).exists() and not re.search("COMPILER=|RANLIB|TOOLCHAIN", str(options)):
+            own.append("-DCMAKE_PLATFORM_INFO_INITIALIZED=1")
+            for path in self.known_compilers():
+                folder = (tree or self.tree) / "CMakeFiles" / path.parent.name
+                folder.mkdir(parents=True, exist_ok=True)
+                shutil.copy(path, folder)
         return self.call("cmake", "-S", self.source, "-B", tree or self.tree, "-G", generator, "-Werror=dev",
                          "--no-warn-unused-cli", "-DCMAKE_CUDA_ARCHITECTURES=80-real", *own, *options, **keywords)
 

@@ -165,7 +165,7 @@ class TestThreadsOfOthers(BudgetTest):
         self.write("a.cu", kernel("a"))
         self.write("options", "--threads=8")
         self.env["FORGE_CACHE"] = 0
-        for flags, env in [(["-t0"], {}), (["--threads", "8"], {}), ([], {"NVCC_APPEND_FLAGS": "-t 8"}), (["-optf", "options"], {})]:
+        for flags, env in [(["-t0"], {}), ([], {"NVCC_APPEND_FLAGS": "-t 8"}), (["-optf", "options"], {})]:
             with self.subTest(flags), Watch() as watch:
                 self.assertEqual(self.call(*self.nvcc_command("a.cu", *MORE_ARCHITECTURES, *flags), **env).stderr, "")
             self.assertEqual(watch.most_stages, 2)

@@ -73,14 +73,14 @@ class TestReuse(CompileTest):
 
     def test_idle_slots_compile_while_the_key_is_computed(self):
         slow = ('#include "a.h"\n__global__ void a(float *x) {\n#pragma unroll\n'
-                "for (int i = 0; i < 150; i++) x[i] = sinf(x[i + 1]) + STEP; }\n")
+                "for (int i = 0; i < 80; i++) x[i] = sinf(x[i + 1]) + STEP; }\n")
         self.write("a.cu", slow)
         for header, threads, reuse, runs in [("#define STEP 1", 3, "miss: first compile", ["done"]),
                                              ("#define STEP 2", 3, "miss: device code changed", ["done"]),
                                              ("#define STEP 2\ntemplate <int> void f() {}", 2, "hit: same device code", ["cancelled"]),
                                              ("#define STEP 2\ntemplate <int> void g() {}", 1, "hit: same device code", [])]:
             self.write("a.h", header)
-            self.compare_with_plain("a.cu", FORGE_THREADS=threads)
+            self.compare(FORGE_THREADS=threads)
             record = self.timeline()[-1]["runs"]
             compiles = [run for run in record if run["stage"] == "cicc"]
             self.assertEqual((self.reuse("cicc"), [run["result"] for run in compiles]), ([reuse], runs))

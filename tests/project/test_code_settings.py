@@ -5,7 +5,7 @@ import re
 import shutil
 import signal
 
-from harness import LEAN, NVCC, ROOT, CompileTest, NeedsGpu, ProjectTest, kernel, optional_tool
+from harness import NVCC, ROOT, CompileTest, NeedsGpu, ProjectTest, kernel, optional_tool
 
 
 class SettingsTest(ProjectTest):
@@ -17,6 +17,8 @@ class SettingsTest(ProjectTest):
 
 
 class TestDebugInfo(SettingsTest):
+    lean = True
+
     def level(self, name, configuration=""):
         """Read from the uncompressed cubin in the object."""
         contents = next(self.tree.glob(f"CMakeFiles/*.dir/{configuration}/{name}.o".replace("//", "/"))).read_bytes()
@@ -72,7 +74,7 @@ class TestDebugInfo(SettingsTest):
         ]:
             output = self.tree / "CMakeFiles/a.dir/a.cu.o"
             output.parent.mkdir(parents=True, exist_ok=True)
-            done = self.helper("limit-debug", limit, NVCC, *LEAN, "--no-compress", *flags, "-c", "a.cu", "-o", output, **env)
+            done = self.helper("limit-debug", limit, NVCC, "--no-compress", *flags, "-c", "a.cu", "-o", output, **env)
             self.assertEqual((self.level("a.cu"), done.stderr), (expected, ""))
         self.assertEqual(options.read_text(), "-DDIGIT='7' -optf inner")
 
@@ -206,6 +208,8 @@ class TestCodeSettings(ChecksTest):
 
 
 class TestLogs(SettingsTest):
+    lean = True
+
     def test_dumps_and_times_rebuild_nothing(self):
         self.write("a.cu", kernel("a"))
         self.settings()

@@ -8,12 +8,15 @@ from harness import NVCC, ProjectTest
 
 
 class EditSuite(ProjectTest):
+    lean = True
+
     nvcc = NVCC
 
     def setUp(self):
         super().setUp()
         self.env["FORGE_CACHE_ALWAYS"] = 1
         self.bare_tree(self.nvcc)
+        self.write("runtime.h", edits.RUNTIME)
 
     def compile_edited(self, old="", new="", flags=()):
         self.assertTrue(old in edits.HEADER or old in edits.SOURCE)

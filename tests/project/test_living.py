@@ -12,6 +12,8 @@ from harness import (FOUR_ARCHITECTURES, MODULE, NVCC, TWO_ARCHITECTURES, Projec
 
 
 class TestOtherPeoplesSettings(ProjectTest):
+    lean = True
+
     def test_the_parents_pools_stay_and_ours_exist_once(self):
         for pools in ["set_property(GLOBAL PROPERTY JOB_POOLS own=3)", "set(CMAKE_JOB_POOLS own=3)"]:
             for name in "ab":
@@ -103,6 +105,8 @@ def free_port():
 
 
 class TestSccache(ProjectTest):
+    lean = True
+
     def setUp(self):
         super().setUp()
         self.sccache = optional_tool("sccache")
@@ -146,6 +150,8 @@ class TestSccache(ProjectTest):
 
 
 class TestPassingThrough(ProjectTest):
+    lean = True
+
     def setUp(self):
         super().setUp()
         self.bare_tree()
@@ -230,6 +236,8 @@ class TestPassingThrough(ProjectTest):
 
 
 class TestAwkwardProjects(ProjectTest):
+    lean = True
+
     def objects_both_ways(self, *options, generator="Ninja", **env):
         results = []
         for switch in ["OFF", "ON"]:

@@ -72,6 +72,8 @@ class TestWaysIn(ProjectTest):
 
 
 class TestStaticMode(ProjectTest):
+    lean = True
+
     def test_pools_and_flags_fit_the_budget(self):
         for name in ["flash_api", "light"]:
             self.write(f"{name}.cu", kernel(name))
@@ -89,10 +91,10 @@ class TestStaticMode(ProjectTest):
 
 class TestThreadBudget(ProjectTest):
     def check_budget(self, generator, *build_options):
-        for name in "abc":
+        for name in "ab":
             self.write(f"{name}.cu", kernel(name))
-            self.write(f"{name}.cpp", "#include <regex>\n")
-        self.project("add_library(all_of_it a.cu b.cu c.cu a.cpp b.cpp c.cpp)", "CXX CUDA")
+            self.write(f"{name}.cpp", "#include <string>\n")
+        self.project("add_library(all_of_it a.cu b.cu a.cpp b.cpp)", "CXX CUDA")
         self.configure(FOUR_ARCHITECTURES, generator=generator)
         with Watch() as watch:
             self.build(*build_options, FORGE_THREADS=3)

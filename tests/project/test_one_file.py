@@ -4,11 +4,11 @@ from harness import LEAN, NVCC, TWO_ARCHITECTURES, CompileTest, object_contents
 from random_edits import sections_of
 
 # Only the size of its text marks a file as worth it, on a machine of any speed.
-LARGE = 'inline const char *padding() { return ""\n' + f'"{"x" * 4000}"\n' * 700 + "; }\n"
+LARGE = 'inline const char *padding() { return ""\n' + f'"{"x" * 4000}"\n' * 670 + "; }\n"
 # The device code is slow enough for the stages ahead to start first.
 SLOW = """template <class T> __global__ void slow(T *x) {
 #pragma unroll
-    for (int i = 0; i < 700; i++) x[i] = x[i + 1] / x[i + 2] + STEP;
+    for (int i = 0; i < 250; i++) x[i] = x[i + 1] / x[i + 2] + STEP;
 }
 void launch(float *x) { slow<<<1, 1>>>(x); }
 """

@@ -202,6 +202,8 @@ class TestWrappers(CompileTest):
 
 
 class TestOtherLaunchers(ProjectTest):
+    lean = True
+
     def test_ctest_s_launcher_a_missing_ranlib_and_the_summary_s_reasons(self):
         self.write("a.cu", kernel("a"))
         self.write("b.cu", kernel("b"))

@@ -10,4 +10,5 @@ cudaError_t cudaLaunchKernel(const void *, dim3, dim3, void **, size_t, cudaStre
 __host__ __device__ unsigned __cudaPushCallConfiguration(dim3, dim3, size_t = 0, CUstream_st * = 0);
 void exit(int) noexcept;
 int atexit(void (*)()) noexcept;
+__host__ __device__ __device_builtin__ float sinf(float) noexcept;
 }

@@ -70,6 +70,7 @@ TEST(history_is_bounded) {
 
 TEST(history_format_1_opens) {
     HistoryKey key = {{scratch_folder(), "project", NULL}, "a.cu", "a.o", "f"};
+    key.place.released_dir = key.place.cache_dir;
     write_text(key.place.cache_dir, "history/80.jsonl",
                "{\"version\":1,\"source\":\"a.cu\",\"object\":\"a.o\",\"flags\":\"f\","
                "\"stages\":[[\"cicc\",\"80\",2.5,1024,true]]}");
