@@ -55,7 +55,7 @@ static Hash digest_results(const ToolCall *call, const char *folder) {
 // The shell looks for the verdict once the slot is granted: another file may have got there first.
 static bool run_trial(const Trial *trial, const Bytes texts[VERSIONS]) {
     const Lookup *lookup = trial->lookup;
-    const char *folders[VERSIONS], *already = store_path(lookup->store, trial->key);
+    const char *folders[VERSIONS] = {0}, *already = store_path(lookup->store, trial->key);
     ToolCall calls[VERSIONS];
     Bytes script = {0};
     const Job *job = lookup->context->job;

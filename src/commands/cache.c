@@ -52,7 +52,7 @@ static uint64_t size_to_keep(const char *action, char ***operands) {
 }
 
 int command_cache(const Invocation *invocation) {
-    char **operands = invocation->operands.count ? invocation->operands.items : (char *[]){NULL};
+    char **operands = invocation->operands.count ? invocation->operands.items : (char *[2]){0};
     const char *action = TEXT_IS_ANY(*operands, "clear", "zero", "trim") ? *operands++ : NULL;
     uint64_t size = size_to_keep(action, &operands);
     if (*operands && operands[1])

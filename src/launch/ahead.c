@@ -157,8 +157,8 @@ static void run_host_stage(const JobContext *context, const DryRun *plan, char *
                *stub = words_value(cudafe, STUB_FLAG);
     Words host =
         text ? words_split_quoted(plan->commands.items[plan->commands.count - 1]) : (Words){0};
-    if (!stub || !words_have(host, text) || !text_equal(host.items[host.count - 2], "-o") ||
-        tool_call_parse(STAGE_HOST, host).bypass)
+    if (!stub || host.count < 2 || !words_have(host, text) ||
+        !text_equal(host.items[host.count - 2], "-o") || tool_call_parse(STAGE_HOST, host).bypass)
         return;
     host.items[host.count - 1] = text_format("%s.o", text);
     if (copy_for_this_run(real_files[0], text) &&

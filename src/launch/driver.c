@@ -194,7 +194,7 @@ const char *driver_run(JobContext *context, const char *nvcc, const NvccOptions 
         return obstacle;
     Request request = driver_request(context->job);
     Grant grant;
-    Toolkit toolkit;
+    Toolkit toolkit = {0};
     context->job->driver_ticket = admit_acquire(context->job, &request, &grant);
     bool runs = grant.was_granted && !(obstacle = prepare(context, nvcc, options, &toolkit));
     Job *job = context->job;
