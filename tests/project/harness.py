@@ -126,7 +126,8 @@ class ProjectTest(unittest.TestCase):
         own = [f"-DFORGE_PARALLEL_EXECUTABLE={helper}"] if helper else []
         uses_cuda = re.search(r"LANGUAGES .*CUDA", (self.source / "CMakeLists.txt").read_text())
         if helper and uses_cuda and not (tree or self.tree).exists() and not re.search("COMPILER=|RANLIB|TOOLCHAIN", str(options)):
-            own.append("-DCMAKE_PLATFORM_INFO_INITIALIZED=1")
+            # Only the files for C and C++ name ranlib.
+            own += ["-DCMAKE_PLATFORM_INFO_INITIALIZED=1", f"-DCMAKE_RANLIB={shutil.which('ranlib')}"]
             for path in self.known_compilers():
                 folder = (tree or self.tree) / "CMakeFiles" / path.parent.name
                 folder.mkdir(parents=True, exist_ok=True)
