@@ -83,7 +83,8 @@ class TestRandomHeaderChanges(RandomEdits):
 class TestKeys(CompileTest):
     def test_every_variable_that_a_device_tool_reads_is_in_its_key(self):
         log = self.write("log", "")
-        self.call(NVCC, *LEAN, "-c", "a.cu", LD_PRELOAD=HELPER.with_name("libforge-watch.so"), FORGE_TRACE_LOG=log)
+        watch = shutil.copy(HELPER.with_name("libforge-watch.so"), self.top)  # LD_PRELOAD cannot hold a space
+        self.call(NVCC, *LEAN, "-c", "a.cu", LD_PRELOAD=watch, FORGE_TRACE_LOG=log)
         read, tool = set(), ""
         for event in log.read_text().split("\0"):
             tool = event if event.startswith("P") and ".so" not in event else tool

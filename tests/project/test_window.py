@@ -18,7 +18,7 @@ class TestWindow(FakeBuildTest):
         return int(re.search(r"--parallel (\d+)", (self.top / "above").read_text())[1])
 
     def custom_targets(self, count, form="add_custom_target(t${i} ALL COMMAND STAGE)"):
-        form = form.replace("STAGE", f"{FAKE_STAGE} {self.top}/events custom 0.1 0")
+        form = form.replace("STAGE", f'"{FAKE_STAGE}" {self.top}/events custom 0.1 0')
         return f"foreach(i RANGE 1 {count})\n{form}\nendforeach()\n"
 
     def test_it_is_wide_unless_limits_or_the_ledger_forbid(self):
@@ -56,7 +56,7 @@ class TestWindow(FakeBuildTest):
         self.assertGreater(self.window(FORGE_THREADS=2, FORGE_MEMORY="8G"), 50)
 
     def test_a_make_below_a_custom_command_or_a_compile(self):
-        self.write("Makefile", f"STEPS = a b c d e f g h i j k l\nall: $(STEPS)\n$(STEPS):\n\t@{FAKE_STAGE} {self.top}/events sub 0.05 0\n")
+        self.write("Makefile", f"STEPS = a b c d e f g h i j k l\nall: $(STEPS)\n$(STEPS):\n\t@'{FAKE_STAGE}' {self.top}/events sub 0.05 0\n")
         for body, env in [(f"add_custom_target(sub ALL COMMAND $(MAKE) -C {self.source})", {}),
                           ("", {"BEFORE": f'make -C {self.source} && [ -z "$MAKEFLAGS" ]'})]:
             self.forget_events()
