@@ -41,7 +41,7 @@ static inline bool token_is(Token token, const char *text) {
 
 static inline bool tokens_equal(Token left, Token right) {
     return left.size == right.size &&
-           (left.text == right.text || memcmp(left.text, right.text, left.size) == 0);
+           (!left.size || memcmp(left.text, right.text, left.size) == 0);
 }
 
 bool token_starts(Token token, const char *prefix);
