@@ -3,6 +3,7 @@
 import contextlib
 import os
 import signal
+from pathlib import Path
 
 from harness import FAKE_STAGE, HELPER, ProjectTest, descendants, program
 from watch import is_stopped
@@ -65,6 +66,16 @@ class FakeBuildTest(ProjectTest):
         process.wait()
         process.stdout.close()
         process.stderr.close()
+
+    def settled_launchers(self, process):
+        """Those asleep with the ledger open, which have seen whose build they are in."""
+        def is_settled(pid):
+            try:
+                return (any(self.top / "state" in link.readlink().parents for link in Path(f"/proc/{pid}/fd").iterdir())
+                        and "(sleeping)" in Path(f"/proc/{pid}/status").read_text())
+            except OSError:
+                return False
+        return list(filter(is_settled, self.launchers(process)))
 
     def launchers(self, process):
         return [pid for pid in descendants(process.pid) if program(pid) == HELPER.name]

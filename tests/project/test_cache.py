@@ -107,9 +107,10 @@ class TestReuse(CompileTest):
         self.assertEqual(self.reuse("cicc"), ["hit: same device code"])
 
     def test_a_quick_optimiser_gets_no_key_pass(self):
-        self.compile(FORGE_CACHE_ALWAYS=0)
+        command = self.nvcc_command("a.cu")  # with all of cuda_runtime.h, parsing is most of the work
+        self.call(*command, FORGE_CACHE_ALWAYS=0)
         self.write("a.h", "template <int> void unused() {}")
-        self.compile(FORGE_CACHE_ALWAYS=0)
+        self.call(*command, FORGE_CACHE_ALWAYS=0)
         self.assertEqual(self.reuse("cicc") + self.reuse("ptxas"), ["miss: cheaper to compile than to look up", "hit: same input"])
 
 

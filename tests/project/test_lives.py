@@ -17,7 +17,7 @@ class TestDeaths(FakeBuildTest):
                 with self.subTest(generator, victim=victim):
                     self.forget_events()
                     build = self.start_job(*command, self.tree, *(["-j16"] if victim == "tool" else []), SECONDS_EACH=60)
-                    self.wait_for(lambda build=build: len(self.started()) == 2 and len(self.launchers(build)) >= 8)
+                    self.wait_for(lambda build=build: len(self.started()) == 2 and len(self.settled_launchers(build)) >= 8)
                     family = descendants(build.pid)
                     if victim == "group":
                         os.killpg(build.pid, signal.SIGKILL)
