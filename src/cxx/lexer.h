@@ -40,8 +40,7 @@ static inline bool token_is(Token token, const char *text) {
 }
 
 static inline bool tokens_equal(Token left, Token right) {
-    return left.size == right.size &&
-           (!left.size || memcmp(left.text, right.text, left.size) == 0);
+    return left.size == right.size && (!left.size || memcmp(left.text, right.text, left.size) == 0);
 }
 
 bool token_starts(Token token, const char *prefix);
