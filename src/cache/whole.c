@@ -178,8 +178,8 @@ static bool depends_on_folder(const Whole *whole, const Inputs *inputs, const En
         return true;
     // Another checkout would be given a depfile that names this one.
     if (job->has_relative_paths)
-        return inputs_have_file_in(inputs->list, whole->context->project.source_dir) ||
-               inputs_have_file_in(inputs->list, job->build_dir);
+        return inputs_have_file_in(inputs->list, whole->context->project.checkout) ||
+               inputs_have_file_in(inputs->list, whole->context->project.objects_dir);
     // nvcc hashes the source's whole path into its module id.
     bool names_source = compile->host_compiler && compile->source && *compile->source != '/';
     return job->depends_on_folder || names_source || flags_record_folder(compile->flags) ||

@@ -16,6 +16,8 @@ Project project_open(const char *build_dir) {
     Project project = {.build_dir = path_absolute(build_dir, NULL)};
     project.facts = facts_read(path_join(project.build_dir, MANIFEST));
     project.source_dir = project_fact(&project, "source_dir");
+    project.checkout = project.source_dir;
+    project.objects_dir = project.build_dir;
     if (!project.source_dir)
         fail(EXIT_USAGE, "%s is not a build tree configured with ForgeParallel (it has no %s)",
              build_dir, MANIFEST);
@@ -25,7 +27,8 @@ Project project_open(const char *build_dir) {
 Project project_around(void) {
     char *working = path_absolute(".", NULL);
     const char *build_dir = path_find_upwards(working, MANIFEST);
-    return build_dir ? project_open(build_dir) : (Project){.source_dir = working};
+    return build_dir ? project_open(build_dir)
+                     : (Project){.source_dir = working, .checkout = working};
 }
 
 Project project_choose(const char *build_dir) {
@@ -87,10 +90,10 @@ const char *project_settings_file(const Project *project, Words *ignored) {
 
 char *project_source_name(const Project *project, const char *path) {
     const char *settings = project->build_dir ? NULL : project_settings_file(project, &(Words){0});
-    char *name = path_within(path, settings ? path_parent(settings) : project->source_dir);
+    char *name = path_within(path, settings ? path_parent(settings) : project->checkout);
     if (!text_starts(name, "../") || !project->build_dir)
         return name;
-    char *generated = path_within(path, project->build_dir);
+    char *generated = path_within(path, project->objects_dir);
     return text_starts(generated, "../") ? name : path_join("<build>", generated);
 }
 
@@ -101,6 +104,6 @@ char *project_file(const Project *project, const char *name) {
 }
 
 Bytes project_without_folders(const Project *project, const char *text) {
-    return bytes_replace(bytes_replace(bytes_view(text), project->build_dir, ""),
-                         project->source_dir, "");
+    return bytes_replace(bytes_replace(bytes_view(text), project->objects_dir, ""),
+                         project->checkout, "");
 }

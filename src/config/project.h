@@ -6,6 +6,8 @@
 typedef struct {
     const char *build_dir; // NULL outside a build tree
     const char *source_dir;
+    // What the names of sources and of objects are relative to. In a build tree, the two above.
+    const char *checkout, *objects_dir;
     Words facts;
 } Project;
 

@@ -45,7 +45,7 @@ void job_begin(JobContext *context, const char *source, const char *object, Word
     job->budget = (BuildBudget){.threads = budget_threads(settings), .memory = settings->memory};
     job->budget.tree = ledger_tree(project->build_dir);
     TEXT_STORE(job->build_dir, project->build_dir);
-    TEXT_STORE(job->object, path_within(object, project->build_dir));
+    TEXT_STORE(job->object, path_within(object, project->objects_dir));
     TEXT_STORE(job->source, source ? project_source_name(project, source) : job->object);
     TEXT_STORE(job->flags, digest_flags(project, flags));
     const Rule *rule = source ? rule_for(&settings->rules, job->source) : NULL;
