@@ -48,6 +48,7 @@ function(forge_parallel_tune)
   _forge_parallel_add_fact(flags "${CMAKE_${language}_FLAGS}")
   # Checked now, so that a mistake stops the configure.
   file(CONFIGURE OUTPUT "${folder}/tuning.txt" CONTENT "@facts@" @ONLY)
+  set_property(GLOBAL APPEND PROPERTY _FORGE_PARALLEL_tunings ${arg_NAME})
   _forge_parallel_describe_project()
   _forge_parallel_run(tune ${arg_NAME} --build "${CMAKE_BINARY_DIR}" --check)
 

@@ -1,35 +1,151 @@
 #include "compdb/clang.h"
 
 #include "base/path.h"
-#include "host/child.h"
-#include "nvcc/toolkit.h"
+#include "compdb/host_answer.h"
+#include "compdb/nvcc_answer.h"
 
-#include <stdlib.h>
+// The host compiler's flags, sorted by how clang is told of them.
+typedef struct {
+    Words preprocessor; // macros and paths, which GCC and clang spell alike
+    Words shared;       // the standard and the optimisation level
+    Words others;
+} HostFlags;
 
-// The options that change how code parses, or what is warned of. Clang would reject many others.
-static bool clang_wants(const char *word) {
-    static const char *const PREFIXES[] = {
-        "-D", "-U", "-I", "-isystem", "-std=", "-march=", "-mavx", "-msse", "-mfma", "-mf16c"};
-    for (size_t i = 0; i < COUNT_OF(PREFIXES); i++)
-        if (text_starts(word, PREFIXES[i]))
-            return true;
-    // Warnings that a project has silenced for nvcc's host compiler may differ in clang.
-    if (text_starts(word, "-W"))
-        return !text_starts(word, "-Werror") && !strchr(word, ',');
-    return TEXT_IS_ANY(word, "-pthread", "-fno-exceptions", "-fno-rtti", "-funsigned-char",
-                       "-fsigned-char", "-fPIC", "-fpic", "-pedantic", "-w");
+// Stands for the options that were left out of the question.
+static const char OWN_LISTS[] = "<lists>";
+
+// nvcc's own type traits, which headers use once they see __NVCC__. Clang needs no such lambdas.
+static char *const LAMBDA_TRAITS[] = {
+    "-D__nv_is_extended_device_lambda_closure_type(...)=false",
+    "-D__nv_is_extended_host_device_lambda_closure_type(...)=false",
+    "-D__nv_is_extended_device_lambda_with_preserved_return_type(...)=false", NULL};
+
+static const char *preprocessor_option(const char *word) {
+    static const char *const OPTIONS[] = {"-D",      "-U",         "-I",       "-isystem",
+                                          "-iquote", "-idirafter", "-include", "-imacros"};
+    for (size_t i = 0; i < COUNT_OF(OPTIONS); i++)
+        if (text_starts(word, OPTIONS[i]))
+            return OPTIONS[i];
+    return NULL;
 }
 
-static void add_host_options(Words *command, Words options) {
-    for (size_t i = 0; i < options.count; i++) {
-        const char *word = options.items[i];
-        if (TEXT_IS_ANY(word, "-D", "-U", "-I", "-isystem", "-include") && options.items[i + 1]) {
-            words_add(command, word);
-            words_add(command, options.items[++i]);
-        } else if (clang_wants(word)) {
-            words_add(command, word);
+static HostFlags sort_flags(Words words, Words toolkit_folders) {
+    HostFlags flags = {0};
+    for (size_t i = 0; i < words.count; i++) {
+        const char *word = words.items[i], *option = preprocessor_option(word);
+        const char *next = i + 1 < words.count ? words.items[i + 1] : "";
+        if (option) {
+            const char *value = text_equal(word, option) ? (i++, next) : word + strlen(option);
+            // Clang defines this one itself, once it has read the headers that must not see it.
+            if (!text_equal(value, "__CUDACC__") && !words_have(toolkit_folders, value))
+                words_add_all(&flags.preprocessor, WORDS((char *)option, (char *)value).items);
+        } else if (TEXT_IS_ANY(word, "-Xpreprocessor", "-Xclang", "-Xassembler", "-Xlinker")) {
+            i++;
+            if (!text_starts(next, "-M"))
+                words_add_all(&flags.others, WORDS((char *)word, (char *)next).items);
+        } else if (text_starts(word, "-M") || text_starts(word, "-Wp,-M")) { // these write files
+            i += TEXT_IS_ANY(word, "-MF", "-MT", "-MQ");
+        } else {
+            bool is_shared = text_starts(word, "-std=") || text_starts(word, "-O");
+            words_add(is_shared ? &flags.shared : &flags.others, word);
         }
     }
+    return flags;
+}
+
+// Of all GCC 12's switches, clang 22 knows these and refuses them in a CUDA compile.
+static bool is_refused(const char *word) {
+    return TEXT_IS_ANY(word, "-m16", "-m32", "-m64", "-mx32", "-miamcu", "-mno-iamcu",
+                       "-mnop-mcount", "-mrecord-mcount", "-fno-for-scope", "-fno-modules",
+                       "-fopenmp-simd", "-fpcc-struct-return", "-freg-struct-return",
+                       "-fprofile-use", "-fsyntax-only");
+}
+
+// Clang rejects a flag that it does not know, except behind -Xarch. It rejects an unknown value
+// even there, so of flags with values it gets only those that macros cannot stand in for.
+static void add_if_harmless(Words *command, const char *word) {
+    bool is_switch = !strchr(word, '=') && !is_refused(word);
+    // Warnings that a project has silenced for nvcc's host compiler may differ in clang.
+    if (text_starts(word, "-W") ? !text_starts(word, "-Werror") && !strchr(word, ',')
+                                : TEXT_IS_ANY(word, "-w", "-pedantic", "-pthread"))
+        words_add(command, word);
+    bool is_language = text_starts(word, "-f") && (is_switch || strstr(word, "-depth="));
+    bool is_machine = text_starts(word, "-m") && (is_switch || text_starts(word, "-march="));
+    if (is_language || is_machine)
+        words_add_all(command, WORDS("-Xarch_host", (char *)word).items);
+    if (is_language)
+        words_add_all(command, WORDS("-Xarch_device", (char *)word).items);
+}
+
+static Words toolkit_folders(const Toolkit *toolkit) {
+    const char *lists[] = {toolkit_variable(toolkit, "INCLUDES"),
+                           toolkit_variable(toolkit, "SYSTEM_INCLUDES")};
+    Words folders = {0};
+    for (size_t i = 0; i < COUNT_OF(lists); i++) {
+        Words words = words_split_quoted(lists[i] ? lists[i] : "");
+        for (size_t j = 0; j < words.count; j++) {
+            const char *folder = words.items[j] + (text_starts(words.items[j], "-I") ? 2 : 0);
+            if (*folder == '/')
+                words_add(&folders, folder);
+        }
+    }
+    return folders;
+}
+
+// Flags can be in a file, whose name may be relative.
+static char *question_key(Words question, const char *folder) {
+    char *key = words_quote(question);
+    return strchr(key, '@') ? text_format("%s in %s", key, folder) : key;
+}
+
+static void remember(json_t *answers, const char *key, Words answer) {
+    json_object_set_new_nocheck(answers, key, json_string_nocheck(words_quote(answer)));
+}
+
+static Words host_compiler_flags(json_t *answers, const Toolkit *toolkit, HostFlags flags,
+                                 const char *folder) {
+    const char *found = toolkit_tool(toolkit, toolkit->host_compiler);
+    const char *compiler = found ? found : toolkit->host_compiler;
+    Words question = WORDS("host compiler", (char *)compiler);
+    words_add_all(&question, flags.shared.items);
+    words_add_all(&question, flags.others.items);
+    const char *key = question_key(question, folder);
+    if (!json_object_get(answers, key))
+        remember(answers, key, host_answer(compiler, flags.shared, flags.others, folder));
+    return words_split_quoted(json_text_at(answers, key));
+}
+
+static Words translate(json_t *answers, Words question, const char *file, const char *folder) {
+    NvccAnswer answer = nvcc_answer(question, folder);
+    if (answer.refusal) {
+        note("warning: %s did not say how it compiles %s, so clang tools get only its macros and "
+             "include folders: %s",
+             question.items[0], file, answer.refusal);
+        return WORDS((char *)OWN_LISTS);
+    }
+    Words folders = toolkit_folders(&answer.toolkit), command = {0};
+    HostFlags flags = sort_flags(answer.host_flags, folders);
+    const char *top = toolkit_variable(&answer.toolkit, "TOP");
+    if (top)
+        words_add(&command, text_format("--cuda-path=%s", path_absolute(top, folder)));
+    if (answer.architecture)
+        words_add(&command, text_format("--cuda-gpu-arch=sm_%s", answer.architecture));
+    if (words_have(flags.preprocessor, "__CUDACC_RDC__"))
+        words_add(&command, "-fgpu-rdc");
+    if (words_have(flags.preprocessor, "__CUDACC_EXTENDED_LAMBDA__"))
+        words_add_all(&command, LAMBDA_TRAITS);
+    words_add_all(&command, flags.shared.items);
+    for (size_t i = 0; i < flags.others.count; i++)
+        if (text_starts(flags.others.items[i], "-X"))
+            i++;
+        else
+            add_if_harmless(&command, flags.others.items[i]);
+    words_add_all(&command, host_compiler_flags(answers, &answer.toolkit, flags, folder).items);
+    words_add_all(&command, flags.preprocessor.items);
+    words_add(&command, OWN_LISTS);
+    for (size_t i = 0; i < folders.count; i++)
+        words_add_all(&command, WORDS("-isystem", path_absolute(folders.items[i], NULL)).items);
+    return command;
 }
 
 // nvcc splits a list at commas, unless one is escaped or inside quotes.
@@ -44,7 +160,7 @@ static void add_list(Words *command, const NvccOption *option) {
             continue;
         }
         if (out > item) {
-            words_add(command, option->flag->clang);
+            words_add(command, option->flag->short_name);
             words_add(command, item);
         }
         if (!*at)
@@ -53,83 +169,29 @@ static void add_list(Words *command, const NvccOption *option) {
     }
 }
 
-static void add_option(Words *command, const NvccOption *option) {
-    if (!option->flag) {
-        if (clang_wants(option->word))
-            words_add(command, option->word);
-    } else if (option_has_role(option, FLAG_PORTABLE)) {
-        words_add(command, text_format("%s%s", option->flag->clang, option->value));
-    } else if (option_has_role(option, FLAG_LIST)) {
-        add_list(command, option);
-    } else if (option_has_role(option, FLAG_HOST_OPTIONS)) {
-        add_host_options(command, words_split(option->value, ", \""));
-    } else if (option_has_role(option, FLAG_RELOCATABLE) && !text_equal(option->value, "false")) {
-        words_add(command, "-fgpu-rdc");
-    }
-}
-
-// Clang tools parse a file once, so one architecture is enough: the oldest, as it is the one that
-// every clang knows. A family such as 120f is its first member.
-static void add_architecture(Words *command, const NvccOptions *options) {
-    Words architectures = nvcc_architectures(options);
-    const char *chosen = "75";
-    long oldest = 0;
-    for (size_t i = 0; i < architectures.count; i++) {
-        long number = strtol(architectures.items[i], NULL, 10);
-        if (number && (!oldest || number < oldest)) {
-            oldest = number;
-            chosen = architectures.items[i];
-        }
-    }
-    words_add(command, text_format("--cuda-gpu-arch=sm_%.*s", (int)strcspn(chosen, "f"), chosen));
-}
-
-Words clang_command(const NvccOptions *options, Words toolkit_flags, const char *file) {
-    Words command =
-        WORDS("clang++", "-x", "cuda", "-Wno-unknown-cuda-version", "-Wno-unknown-warning-option");
-    add_architecture(&command, options);
+Words clang_lists(const NvccOptions *options) {
+    Words lists = {0};
     for (size_t i = 0; i < options->count; i++)
-        add_option(&command, &options->items[i]);
-    words_add_all(&command, toolkit_flags.items);
-    words_add(&command, "-c");
-    words_add(&command, file);
+        if (option_has_role(&options->items[i], FLAG_LIST))
+            add_list(&lists, &options->items[i]);
+    return lists;
+}
+
+Words clang_command(json_t *answers, const char *nvcc, const NvccOptions *options, const char *file,
+                    const char *folder) {
+    Words question = nvcc_question(nvcc, options, file, folder);
+    const char *key = question_key(question, folder);
+    if (!json_object_get(answers, key))
+        remember(answers, key, translate(answers, question, file, folder));
+    Words answer = words_split_quoted(json_text_at(answers, key));
+    Words command =
+        WORDS("clang++", "-x", "cuda", "-Qunused-arguments", "-Wno-unknown-cuda-version",
+              "-Wno-unknown-warning-option", "-Wno-builtin-macro-redefined");
+    for (size_t i = 0; i < answer.count; i++)
+        if (text_equal(answer.items[i], OWN_LISTS))
+            words_add_all(&command, clang_lists(options).items);
+        else
+            words_add(&command, answer.items[i]);
+    words_add_all(&command, WORDS("-c", (char *)file).items);
     return command;
-}
-
-// So that clang reads the same standard library as a chosen GCC.
-static void add_gcc_installation(Words *flags, const char *compiler) {
-    if (!compiler || strstr(path_name(compiler), "clang"))
-        return;
-    Outcome answer =
-        child_run((Command){.words = WORDS((char *)compiler, "-print-libgcc-file-name")});
-    if (!answer.status && *bytes_text(answer.out) == '/')
-        words_add(flags, text_format("--gcc-install-dir=%s",
-                                     path_absolute(path_parent(answer.out.data), NULL)));
-}
-
-Words clang_toolkit_flags(const char *nvcc, const NvccOptions *options,
-                          const char *toolkit_folder) {
-    Words flags = {0};
-    Toolkit toolkit;
-    if (!toolkit_describe(nvcc, options, toolkit_folder, &toolkit)) {
-        note("warning: %s did not say where its headers are, so clang has to find them", nvcc);
-        return flags;
-    }
-    const char *top = toolkit_variable(&toolkit, "TOP");
-    if (top)
-        words_add(&flags, text_format("--cuda-path=%s", path_absolute(top, NULL)));
-    const char *lists[] = {toolkit_variable(&toolkit, "INCLUDES"),
-                           toolkit_variable(&toolkit, "SYSTEM_INCLUDES")};
-    for (size_t i = 0; i < COUNT_OF(lists); i++) {
-        Words words = words_split_quoted(lists[i] ? lists[i] : "");
-        for (size_t j = 0; j < words.count; j++) {
-            const char *folder =
-                text_starts(words.items[j], "-I") ? words.items[j] + 2 : words.items[j];
-            if (*folder == '/')
-                words_add_all(&flags, WORDS("-isystem", path_absolute(folder, NULL)).items);
-        }
-    }
-    if (nvcc_find(options, FLAG_HOST_COMPILER))
-        add_gcc_installation(&flags, toolkit_tool(&toolkit, toolkit.host_compiler));
-    return flags;
 }

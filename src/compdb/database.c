@@ -9,6 +9,7 @@
 #include "nvcc/call.h"
 #include "policy/threads.h"
 #include "pools/plan.h"
+#include "tune/trials.h"
 
 #include <stdlib.h>
 
@@ -17,8 +18,7 @@ static const size_t DATABASE_LIMIT = 2 * GIB;
 typedef struct {
     const Project *project;
     const char *input;
-    json_t *toolkits; // quoted flags, by nvcc and host compiler
-    bool learned_toolkit;
+    json_t *answers; // see clang_command
     Settings settings;
     long threads;
     json_t *pools; // by source path
@@ -45,17 +45,11 @@ static void set_arguments(json_t *entry, Words words) {
     json_object_set_new(entry, "arguments", arguments);
 }
 
-static Words toolkit_flags(Conversion *conversion, const char *nvcc, const NvccOptions *options) {
-    const NvccOption *host = nvcc_find(options, FLAG_HOST_COMPILER);
-    const char *key = text_format("%s %s", nvcc, host ? host->value : "");
-    if (!json_object_get(conversion->toolkits, key)) {
-        Words flags =
-            clang_toolkit_flags(nvcc, options, project_file(conversion->project, "toolkits"));
-        json_object_set_new_nocheck(conversion->toolkits, key,
-                                    json_string_nocheck(words_quote(flags)));
-        conversion->learned_toolkit = true;
-    }
-    return words_split_quoted(json_text_at(conversion->toolkits, key));
+// NVCC_PREPEND_FLAGS and NVCC_APPEND_FLAGS are not in the database, and an editor does not read
+// them.
+static void add_variable(NvccOptions *options, const char *name, const char *folder) {
+    const char *flags = getenv(name);
+    nvcc_parse(options, nvcc_split_variable(flags ? flags : "").items, FROM_COMMAND, folder);
 }
 
 // In static mode, the command has its flag already.
@@ -90,15 +84,17 @@ static json_t *convert_entry(Conversion *conversion, json_t *original, size_t in
         !text_equal(path_name(words.items[0]), "nvcc"))
         return entry;
     NvccOptions options = {0};
+    if (style == FOR_CLANG)
+        add_variable(&options, "NVCC_PREPEND_FLAGS", folder);
     nvcc_parse(&options, words.items + 1, FROM_COMMAND, folder);
+    if (style == FOR_CLANG)
+        add_variable(&options, "NVCC_APPEND_FLAGS", folder);
     if (options.unreadable_file)
         fail(EXIT_FAILURE, "%s: cannot read the options file %s of %s", conversion->input,
              options.unreadable_file, file);
-    set_arguments(
-        entry,
-        style == FOR_NVCC
-            ? with_threads(conversion, words, &options, file)
-            : clang_command(&options, toolkit_flags(conversion, words.items[0], &options), file));
+    set_arguments(entry, style == FOR_NVCC ? with_threads(conversion, words, &options, file)
+                                           : clang_command(conversion->answers, words.items[0],
+                                                           &options, file, folder));
     return entry;
 }
 
@@ -116,16 +112,33 @@ static void learn_plan(Conversion *conversion) {
     }
 }
 
+// The tuner compiles these itself, so CMake has no entry for them. Each is shown as its first
+// candidate.
+static void add_tuning_sources(json_t *entries, const Project *project) {
+    Words names = tuning_names(project);
+    for (size_t i = 0; i < names.count; i++) {
+        Tuning tuning = tuning_read(project, names.items[i], TUNE_FULL);
+        Words words = trial_compiler(project, &tuning, 0);
+        words_add_all(&words, WORDS("-c", (char *)tuning.source).items);
+        json_t *entry = json_pack("{so so}", "directory", json_text(project->build_dir), "file",
+                                  json_text(tuning.source));
+        set_arguments(entry, words);
+        json_array_append_new(entries, entry);
+    }
+}
+
 const char *database_convert(const Project *project, DatabaseStyle style) {
     Conversion conversion = {.project = project,
                              .input = path_join(project->build_dir, "compile_commands.json"),
-                             .toolkits = json_object(),
+                             .answers = json_object(),
                              .pools = json_object()};
     json_t *entries = json_read_or_fail(conversion.input, DATABASE_LIMIT, EXIT_FAILURE);
     if (!json_is_array(entries))
         fail(EXIT_FAILURE, "%s: the top level must be a list", conversion.input);
     if (style == FOR_NVCC)
         learn_plan(&conversion);
+    else
+        add_tuning_sources(entries, project);
     // Outside the arena, which is emptied after each entry.
     Bytes text = {0};
     FILE *output = open_memstream(&text.data, &text.size);
@@ -134,11 +147,11 @@ const char *database_convert(const Project *project, DatabaseStyle style) {
     fputs("[", output);
     for (size_t i = 0; i < json_array_size(entries); i++) {
         ArenaMark mark = arena_mark();
-        conversion.learned_toolkit = false;
+        size_t answers = json_object_size(conversion.answers);
         fputs(i ? ",\n" : "\n", output);
         fputs(json_line(convert_entry(&conversion, json_array_get(entries, i), i, style)).data,
               output);
-        if (!conversion.learned_toolkit)
+        if (json_object_size(conversion.answers) == answers)
             arena_release(mark);
     }
     fputs("\n]\n", output);

@@ -156,3 +156,8 @@ Tuning tuning_read(const Project *project, const char *name, long level) {
     read_flags(&tuning, facts_read(path_join(folder, "target.txt")), fact_in(facts, "flags"));
     return tuning;
 }
+
+Words tuning_names(const Project *project) {
+    const char *names = project_fact(project, "tunings");
+    return words_split(names ? names : "", ";");
+}

@@ -28,6 +28,8 @@ typedef struct {
     Words flags, include_flags;
 } Tuning;
 
+// Of every call in the last configure.
+Words tuning_names(const Project *project);
 // Exits with a usage error that names any mistake.
 Tuning tuning_read(const Project *project, const char *name, long level);
 

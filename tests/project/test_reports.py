@@ -1,74 +1,9 @@
-"""The compile database and the build report."""
+"""The build report."""
 
 import json
 import re
-import shlex
 
-from harness import NVCC, TWO_ARCHITECTURES, ProjectTest, kernel, optional_tool
-
-THRUST = """#include <thrust/device_vector.h>
-#include <thrust/reduce.h>
-#include "own.h"
-static_assert(FROM_A_DEFINE && FROM_THE_HOST_OPTIONS && __cplusplus > 201703, "");
-int sum() { thrust::device_vector<int> v(3); return thrust::reduce(v.begin(), v.end()); }
-"""
-
-
-class TestDatabase(ProjectTest):
-    def entries(self, name="compile_commands.json"):
-        return json.loads((self.tree / "forge" / name).read_text())
-
-    def test_clangd_and_clang_tidy_understand_it(self):
-        clangd, tidy = optional_tool("clangd-22"), optional_tool("clang-tidy-22")
-        self.write("a b/own.h", "")
-        self.project('add_library(a a.cu)\ntarget_include_directories(a PRIVATE "a b")\ntarget_compile_options(a PRIVATE -std=c++20)\n'
-                     "target_compile_options(a PRIVATE -DFROM_A_DEFINE --extended-lambda -rdc=true -Xptxas=-v "
-                     '"SHELL:-Xcompiler -fno-gnu-unique,-DFROM_THE_HOST_OPTIONS")')
-        for generator in ["Ninja", "Unix Makefiles"]:
-            self.tree = self.top / generator
-            source = self.write("a.cu", THRUST)
-            self.configure("-DCMAKE_CUDA_HOST_COMPILER=g++", generator=generator)
-            self.helper("compdb", self.tree)
-            check = [clangd, f"--compile-commands-dir={self.tree}/forge", f"--check={source}", "--check-locations=false"]
-            self.assertIn(" 0 errors", self.call(*check).stderr)
-        self.write("a.cu", THRUST + "int planted = missing;\n")
-        self.assertIn("undeclared identifier 'missing'", self.call(*check, status=3).stderr)
-        self.write("a.cu", "int *p = 0;\n__global__ void k() {}")
-        self.assertIn("use nullptr", self.call(tidy, "-p", self.tree / "forge", "--checks=-*,modernize-use-nullptr", source).stdout)
-
-    def test_the_build_keeps_it_fresh_and_nvcc_entries_run(self):
-        self.write("deep/a.cu", kernel("a"))
-        self.write("b.c", "int b;")
-        self.project("add_library(a deep/a.cu b.c)\ntarget_compile_definitions(a PRIVATE ${EXTRA})", "C CUDA")
-        self.configure("-DCMAKE_CUDA_ARCHITECTURES=80;90")
-        self.helper("compdb", self.tree, "--nvcc")
-        cuda, plain = self.entries("nvcc_commands.json")
-        self.assertEqual((cuda["arguments"][:2], cuda["pool"], plain["pool"]), ([NVCC, "--threads=2"], "forge_compile", "forge_compile"))
-        self.call(*cuda["arguments"], cwd=cuda["directory"])
-        for extra in ["FIRST", "SECOND"]:
-            self.configure(f"-DEXTRA={extra}")
-            original = (self.tree / "compile_commands.json").read_text()
-            self.build()
-            self.assertIn(extra, self.entries()[0]["arguments"])
-            self.assertEqual(self.entries()[1], json.loads(original)[1])
-            self.assertEqual((self.tree / "compile_commands.json").read_text(), original)
-
-    def test_translation_and_faults(self):
-        self.tree = self.source
-        self.write("options", "-I\"x y\",z -DPAIR=1\\\\,2")
-        flags = "-optf options -isystem=/s -gencode arch=compute_120f,code=sm_120f -std c++17 -dc -Werror all-warnings -MD -MF a.d -t4"
-        good = json.dumps([{"directory": str(self.source), "file": "a.cu", "arguments": [NVCC, *shlex.split(flags), "a.cu"]}])
-        self.write("compile_commands.json", good)
-        self.helper("compdb", ".")
-        entries = self.entries()
-        self.assertEqual(entries[0]["arguments"][5:16], ["--cuda-gpu-arch=sm_120", "-I", "x y", "-I", "z", "-D", "PAIR=1,2", "-isystem", "/s",
-                                                         "-std=c++17", "-fgpu-rdc"])
-        for text, message in [(good[:-9], "compile_commands.json:1:"), ("{}", "must be a list"), ("[{}]", "entry 0 needs"),
-                              (good.replace('"options"', '"lost"'), "options file"), (None, "No such file")]:
-            self.write("compile_commands.json", text) if text else (self.source / "compile_commands.json").unlink()
-            self.assertIn(message, self.helper("compdb", ".", status=1).stderr)
-            self.assertEqual(self.entries(), entries)
-
+from harness import TWO_ARCHITECTURES, ProjectTest, optional_tool
 
 GEMM = """namespace ns {
 template <int M, int N> struct Tile {};

@@ -27,7 +27,7 @@ static void parse_arguments(const char *text) {
             words_add(&kept, words.items[i]);
     NvccOptions options = {0};
     nvcc_parse(&options, kept.items, FROM_COMMAND, NULL);
-    clang_command(&options, (Words){0}, "file");
+    clang_lists(&options);
     if (!text_equal(words_quote(nvcc_call_write(&options, NULL)), words_quote(kept)))
         abort();
     for (StageKind kind = STAGE_CICC; kind <= STAGE_HOST; kind++) {
