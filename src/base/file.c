@@ -76,21 +76,29 @@ int file_create(const char *path, int flags) {
     return descriptor;
 }
 
-bool file_write(const char *path, Bytes contents) {
-    // Random, because containers that share a cache also share process ids.
+// Random, because containers that share a cache also share process ids.
+static int create_aside(const char *path, char **aside) {
     uint32_t tag;
     if (getentropy(&tag, sizeof tag) != 0)
-        return false;
-    char *aside = text_format("%s.%08x.tmp", path, tag);
-    int descriptor = file_create(aside, O_WRONLY | O_EXCL);
-    if (descriptor < 0)
-        return false;
-    if (close_after(descriptor, file_send(descriptor, contents)) && rename(aside, path) == 0)
+        return -1;
+    *aside = text_format("%s.%08x.tmp", path, tag);
+    return file_create(*aside, O_WRONLY | O_EXCL);
+}
+
+static bool rename_or_remove(const char *aside, const char *path, bool is_whole) {
+    if (is_whole && rename(aside, path) == 0)
         return true;
     int cause = errno;
     unlink(aside);
     errno = cause;
     return false;
+}
+
+bool file_write(const char *path, Bytes contents) {
+    char *aside;
+    int descriptor = create_aside(path, &aside);
+    return descriptor >= 0 &&
+           rename_or_remove(aside, path, close_after(descriptor, file_send(descriptor, contents)));
 }
 
 bool file_write_if_changed(const char *path, Bytes contents) {
@@ -99,13 +107,32 @@ bool file_write_if_changed(const char *path, Bytes contents) {
            file_write(path, contents);
 }
 
-void file_update(const char *path, Bytes contents) {
+// The file to rename over. NULL for /dev/stdout or a pipe, which that would replace.
+static const char *replaceable(const char *path) {
     struct stat status;
     char resolved[PATH_MAX];
-    // Renaming over /dev/stdout or a pipe would replace it.
-    bool is_special = stat(path, &status) == 0 && !S_ISREG(status.st_mode);
-    if (is_special ? !file_append(path, contents)
-                   : !file_write_if_changed(realpath(path, resolved) ? resolved : path, contents))
+    if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
+        return NULL;
+    return realpath(path, resolved) ? text_format("%s", resolved) : path;
+}
+
+void file_update(const char *path, Bytes contents) {
+    const char *target = replaceable(path);
+    if (target ? !file_write_if_changed(target, contents) : !file_append(path, contents))
+        fail_errno("write", path);
+}
+
+void file_update_by(const char *path, FileWriter *writer, const void *context) {
+    const char *target = replaceable(path);
+    char *aside = NULL;
+    int descriptor = target ? create_aside(target, &aside) : file_create(path, O_WRONLY | O_APPEND);
+    FILE *stream = descriptor < 0 ? NULL : fdopen(descriptor, "w");
+    if (!stream)
+        fail_errno("write", path);
+    writer(stream, context);
+    bool has_failed = ferror(stream);
+    bool is_whole = fclose(stream) == 0 && !has_failed;
+    if (!(target ? rename_or_remove(aside, target, is_whole) : is_whole))
         fail_errno("write", path);
 }
 

@@ -22,6 +22,9 @@ bool file_write(const char *path, Bytes contents);
 bool file_write_if_changed(const char *path, Bytes contents);
 // The same for a path that a user chose, which may be a link or a pipe. Failure is fatal.
 void file_update(const char *path, Bytes contents);
+// The same for contents that are too large to hold in memory.
+typedef void FileWriter(FILE *stream, const void *context);
+void file_update_by(const char *path, FileWriter *writer, const void *context);
 // One write to the end, so that parallel writers do not interleave. Makes folders as needed.
 bool file_append(const char *path, Bytes contents);
 // 0 if the file does not exist.

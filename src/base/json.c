@@ -6,6 +6,24 @@
 #include <errno.h>
 #include <stdlib.h>
 
+// The habits of other formats, which jansson reports as what it expected instead. It stops just
+// after the token that it could not use.
+static const char *cause_of(const char *text, const json_error_t *error) {
+    const char *token = text + MAX(error->position, 1) - 1, *before = token;
+    while (before > text && strchr(" \t\r\n", *--before))
+        continue;
+    if (json_error_code(error) != json_error_invalid_syntax &&
+        json_error_code(error) != json_error_end_of_input_expected)
+        return error->text;
+    if (text_starts(token, "//") || text_starts(token, "/*") || text_ends(error->text, "near '#'"))
+        return "JSON allows no comments; remove this one";
+    if ((*token == '}' || *token == ']') && *before == ',')
+        return text_format("JSON allows no trailing comma; remove the one before this %c", *token);
+    if (text_ends(error->text, "near '''") || text_ends(error->text, "near '\u201C'"))
+        return "JSON needs plain double quotes (\") around text";
+    return error->text;
+}
+
 json_t *json_read_or_fail(const char *path, size_t limit, int status) {
     Bytes text;
     if (!file_read_limited(path, limit, &text)) {
@@ -19,7 +37,8 @@ json_t *json_read_or_fail(const char *path, size_t limit, int status) {
     json_error_t error;
     json_t *value = json_loadb(text.data + mark, text.size - mark, JSON_REJECT_DUPLICATES, &error);
     if (!value)
-        fail(status, "%s:%d:%d: %s", path, error.line, error.column, error.text);
+        fail(status, "%s:%d:%d: %s", path, error.line, error.column,
+             cause_of(text.data + mark, &error));
     return value;
 }
 

@@ -108,7 +108,8 @@ int command_build(const Invocation *invocation) {
     int status = run_build(&build);
     double seconds = clock_now() - build.supervisor.progress.started;
     bool has_compiled = timeline_size(&project) != recorded_before;
-    summary_print(has_compiled ? timeline_last_build(&project) : (Words){0}, seconds, status != 0);
+    summary_print(has_compiled ? timeline_last_build(&project) : (Timeline){0}, seconds,
+                  status != 0);
     fflush(stdout);
     if (events_interruption())
         events_exit_like(status);

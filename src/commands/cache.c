@@ -3,14 +3,17 @@
 #include "cache/store_size.h"
 #include "commands/command.h"
 #include "config/value.h"
+#include "report/table.h"
+#include "report/wording.h"
 
 #include <stdlib.h>
 
-static void print_reasons(const char *stage, const char *result, json_t *reasons) {
+static void add_reasons(Table *table, const char *stage, char *result, json_t *reasons) {
     const char *reason;
     json_t *count;
     json_object_foreach(reasons, reason, count) {
-        printf("%8.0f  %-10s %-5s %s\n", json_number_value(count), stage, result, reason);
+        TABLE_ROW(table, text_format("%.0f", json_number_value(count)),
+                  (char *)stage_purpose(stage), result, (char *)reason_in_words(reason));
     }
 }
 
@@ -24,12 +27,14 @@ static void print_statistics(json_t *totals) {
     printf("misses      %.0f\n", json_number_at(totals, "misses"));
     printf("time saved  %s of compiling\n",
            format_duration(json_number_at(totals, "seconds_saved")));
+    Table table = {NULL, WORDS(">Count", "Work", "Result", "Reason"), {0}};
     const char *stage;
     json_t *results;
     json_object_foreach(json_section(totals, "stages"), stage, results) {
-        print_reasons(stage, "hit", json_object_get(results, "hits"));
-        print_reasons(stage, "miss", json_object_get(results, "misses"));
+        add_reasons(&table, stage, "hit", json_object_get(results, "hits"));
+        add_reasons(&table, stage, "miss", json_object_get(results, "misses"));
     }
+    sheet_table((Sheet){stdout, false}, &table);
 }
 
 static _Noreturn void reject(void) {

@@ -28,7 +28,8 @@ static const CommandSpec COMMANDS[] = {
      command_compdb},
     {"refresh", "DIR", NULL, command_refresh},
     {"report",
-     "[DIR] [--json] [--html FILE] [--trace FILE] [--names full|short|balanced] [--compare FILE] "
+     "[DIR] [--json] [--markdown] [--html FILE] [--trace FILE] [--names full|short|balanced] "
+     "[--compare FILE] "
      "[--threshold PERCENT]",
      "Print where the last build's time and memory went.", command_report},
     {"probe",

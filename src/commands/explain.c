@@ -1,13 +1,13 @@
 #include "base/units.h"
 #include "commands/command.h"
+#include "commands/explain_file.h"
 #include "config/rules.h"
 #include "config/value.h"
-#include "history/timeline.h"
 #include "host/resources.h"
 #include "policy/budget.h"
 #include "policy/threads.h"
 #include "pools/plan.h"
-#include "report/totals.h"
+#include "report/table.h"
 
 #include <stdlib.h>
 
@@ -20,6 +20,8 @@ static void explain_limits(json_t *facts, const Project *project, const Settings
     HostCpus cpus = host_cpus();
     HostMemory free_memory = host_free_memory();
     ThreadBudget threads = thread_budget(settings, cpus.count);
+    add(facts, "build tree", project->build_dir ? project->build_dir : "none",
+        "--build, or the working folder");
     add(facts, "settings file", settings->file ? settings->file : "none",
         text_format("a search upwards from %s", project->source_dir));
     add(facts, "available CPUs", text_format("%ld", cpus.count), cpus.origin);
@@ -27,12 +29,12 @@ static void explain_limits(json_t *facts, const Project *project, const Settings
         text_format("%s (%s)", threads.reason, settings_origin(settings, threads.reason)));
     add(facts, "free memory", format_size(free_memory.bytes), free_memory.origin);
     add(facts, "memory budget", format_size(budget_memory(settings)),
-        settings->memory ? settings_origin(settings, "parallel.memory")
-                         : "free memory, less headroom");
+        settings->memory ? settings_origin(settings, "parallel.memory") : "90% of the free memory");
     json_t *pools = plan_pool_depths(plan_make(project, settings).pools), *depth;
     const char *name;
     json_object_foreach(pools, name, depth) {
-        add(facts, text_format("pool %s", name), json_line(depth).data, "the mode and the budgets");
+        add(facts, text_format("pool %s", name), json_line(depth).data,
+            "how many such jobs Ninja may start");
     }
 }
 
@@ -50,30 +52,7 @@ static void explain_settings(json_t *facts, const Settings *settings) {
         add(facts, "rule", json_line(values_to_json(RULE_TABLE, rule)).data, rule->origin);
 }
 
-static void explain_last_compile(json_t *facts, const json_t *record) {
-    const json_t *runs = json_object_get(record, "runs"),
-                 *reuses = json_object_get(record, "reuse");
-    const char *origin = text_format("the last compile of %s", json_text_at(record, "object"));
-    for (size_t i = 0; i < json_array_size(runs); i++) {
-        const json_t *run = json_array_get(runs, i);
-        add(facts, run_title(run),
-            text_format("%s in %s, peak %s", json_text_at(run, "result"),
-                        format_duration(json_number_at(run, "end") - json_number_at(run, "start")),
-                        format_size((uint64_t)json_number_at(run, "peak"))),
-            origin);
-    }
-    for (size_t i = 0; i < json_array_size(reuses); i++) {
-        const json_t *reuse = json_array_get(reuses, i);
-        add(facts, text_format("cache, %s", run_title(reuse)),
-            text_format("%s: %s", json_is_true(json_object_get(reuse, "hit")) ? "hit" : "miss",
-                        json_text_at(reuse, "reason")),
-            origin);
-    }
-}
-
-static void explain_file(json_t *facts, const Project *project, const Settings *settings,
-                         const char *path) {
-    const char *file = project_source_name(project, path);
+static void explain_rule(json_t *facts, const Settings *settings, const char *file) {
     const Rule *rule = rule_for(&settings->rules, file);
     const char *origin = rule ? rule->origin : "no rule matches";
     const char *threads = settings->mode == MODE_DYNAMIC ? "one for each architecture" : "no flag";
@@ -84,28 +63,38 @@ static void explain_file(json_t *facts, const Project *project, const Settings *
     add(facts, "file's threads", threads, origin);
     if (rule && rule->memory)
         add(facts, "file's memory", format_size(rule->memory), origin);
-    if (project->build_dir)
-        explain_last_compile(facts, timeline_last_of(project, file));
+}
+
+static void print_facts(const json_t *facts) {
+    Table table = {NULL, WORDS("Limit or setting", "Value", "Comes from"), {0}};
+    for (size_t i = 0; i < json_array_size(facts); i++) {
+        const json_t *fact = json_array_get(facts, i);
+        TABLE_ROW(&table, (char *)json_text_at(fact, "name"), (char *)json_text_at(fact, "value"),
+                  (char *)json_text_at(fact, "from"));
+    }
+    puts(words_join(table_lines(&table), "\n"));
 }
 
 int command_explain(const Invocation *invocation) {
-    const char *file = invocation_operand(invocation);
-    Project project = file ? project_choose(invocation_option(invocation, "build"))
-                           : invocation_project(invocation);
+    const char *path = invocation_operand(invocation),
+               *as_json = invocation_option(invocation, "json");
+    Project project = project_choose(invocation_option(invocation, "build"));
     Settings settings = settings_load(&project, LOAD_WITH_WARNINGS);
+    KnownFile file = path ? file_find(&project, path) : (KnownFile){0};
+    if (path && !as_json) {
+        file_explain(file, &project, &settings);
+        return EXIT_SUCCESS;
+    }
     json_t *facts = json_array();
     explain_limits(facts, &project, &settings);
     explain_settings(facts, &settings);
-    if (file)
-        explain_file(facts, &project, &settings, file);
-    if (invocation_option(invocation, "json")) {
-        json_print(json_pack("{so}", "decisions", facts));
-        return EXIT_SUCCESS;
-    }
-    for (size_t i = 0; i < json_array_size(facts); i++) {
-        const json_t *fact = json_array_get(facts, i);
-        printf("%-28s %-22s  <- %s\n", json_text_at(fact, "name"), json_text_at(fact, "value"),
-               json_text_at(fact, "from"));
-    }
+    if (path)
+        explain_rule(facts, &settings, file.name);
+    if (as_json)
+        json_print(json_pack("{so* sO* so}", "answer",
+                             path ? json_text(file_answer(file, &project, &settings)) : NULL,
+                             "last_compile", file.record, "decisions", facts));
+    else
+        print_facts(facts);
     return EXIT_SUCCESS;
 }

@@ -4,8 +4,7 @@
 #include "report/analysis.h"
 #include "report/compare.h"
 #include "report/exports.h"
-#include "report/kernels.h"
-#include "report/terminal.h"
+#include "report/overview.h"
 
 #include <stdlib.h>
 
@@ -19,34 +18,39 @@ static NameStyle name_style(const char *name) {
                                        : NAMES_BALANCED;
 }
 
+static Report read_report(const Invocation *invocation) {
+    NameStyle names = name_style(invocation_option(invocation, "names"));
+    Project project = project_choose(invocation_operand(invocation));
+    Timeline timeline = timeline_last_build(&project);
+    Report report = analyse(&timeline, names);
+    if (report.file_count)
+        return report;
+    fail(EXIT_FAILURE, "%s has no record of a build; %s", project.build_dir,
+         settings_load(&project, LOAD_QUIETLY).mode == MODE_STATIC
+             ? "static mode (parallel.mode) keeps none"
+             : "nothing has been compiled there yet");
+}
+
 int command_report(const Invocation *invocation) {
     const char *page = invocation_option(invocation, "html"),
                *trace = invocation_option(invocation, "trace");
     const char *earlier = invocation_option(invocation, "compare"),
                *as_json = invocation_option(invocation, "json");
+    Sheet sheet = {as_json ? stderr : stdout, invocation_option(invocation, "markdown") != NULL};
     double threshold = invocation_number(invocation, "threshold", DEFAULT_THRESHOLD_PERCENT);
-    NameStyle names = name_style(invocation_option(invocation, "names"));
     if (invocation_option(invocation, "threshold") && !earlier)
         fail(EXIT_USAGE, "--threshold goes with --compare");
-    Project project = project_choose(invocation_operand(invocation));
-    json_t *records = json_array();
-    Words lines = timeline_last_build(&project);
-    for (size_t i = 0; i < lines.count; i++)
-        json_array_append_new(records, timeline_parse(lines.items[i])); // which refuses NULL
-    if (!json_array_size(records))
-        fail(EXIT_FAILURE, "%s has no record of a build; build it in dynamic mode first",
-             project.build_dir);
-    json_t *report = analyse(records);
-    kernels_present(json_object_get(report, "files"), names);
+    if (as_json && sheet.is_markdown)
+        fail(EXIT_USAGE, "--json and --markdown both go to the output; give one of them");
+    Report report = read_report(invocation);
     if (page)
-        file_update(page, report_page(report));
+        file_update_by(page, report_write_page, &report);
     if (trace)
-        file_update(trace, report_trace(report));
+        file_update_by(trace, report_write_trace, &report);
     if (as_json)
-        json_print(report);
-    else if (!page && !trace && !earlier)
-        report_print(report);
-    return earlier && report_regressed(report, earlier, threshold, as_json ? stderr : stdout)
-               ? EXIT_FAILURE
-               : EXIT_SUCCESS;
+        report_write_json(stdout, &report);
+    else if (sheet.is_markdown || (!page && !trace && !earlier))
+        overview_print(sheet, &report);
+    return earlier && report_regressed(&report, earlier, threshold, sheet) ? EXIT_FAILURE
+                                                                           : EXIT_SUCCESS;
 }

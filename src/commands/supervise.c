@@ -9,6 +9,7 @@
 #include "host/resources.h"
 #include "policy/budget.h"
 #include "policy/window.h"
+#include "report/frame.h"
 #include "report/tool_output.h"
 #include "sched/ledger.h"
 
@@ -45,7 +46,7 @@ static void take_lines(Supervisor *supervisor, ToolOutput *output, Bytes *text, 
     }
     if (text->size - taken > LONGEST_LINE) {
         tool_output_flush(output);
-        progress_erase(&supervisor->progress);
+        frame_erase();
         taken += fwrite(text->data + taken, 1, text->size - taken, stdout);
     }
     if (taken)
@@ -68,7 +69,7 @@ static int follow(Supervisor *supervisor, Child *child, const char *noise) {
         fflush(stdout);
     }
     tool_output_flush(&output);
-    progress_erase(&supervisor->progress);
+    frame_erase();
     return child->outcome.status;
 }
 

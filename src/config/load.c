@@ -4,6 +4,7 @@
 #include "base/path.h"
 #include "config/file.h"
 #include "config/value.h"
+#include "config/warnings.h"
 
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -156,6 +157,8 @@ Settings settings_load(const Project *project, LoadStyle style) {
         add_default_rules(&settings);
     if (other_files.origin)
         settings_add_rule(&settings, other_files);
+    if (style == LOAD_WITH_WARNINGS)
+        settings_warn(&settings, project);
     return settings;
 }
 

@@ -10,20 +10,29 @@ void records_append(const char *path, const json_t *record) {
     file_append(path, bytes_view(text_format("\n%s", json_line(record).data)));
 }
 
+bool records_next(Bytes *rest, Bytes *record) {
+    char *start = memmem(rest->data, rest->size, OPENING, strlen(OPENING));
+    if (!start)
+        return false;
+    size_t size = rest->size - (size_t)(start - rest->data);
+    char *next = memmem(start + 1, size - 1, OPENING, strlen(OPENING));
+    *record = (Bytes){start, next ? (size_t)(next - start) : size, 0};
+    *rest = (Bytes){start + record->size, size - record->size, 0};
+    return true;
+}
+
 Words records_read(const char *path) {
     Words records = {0};
-    Bytes file;
-    if (!file_read(path, &file))
+    Bytes rest, record;
+    if (!file_read(path, &rest))
         return records;
-    char *end = file.data + file.size;
-    for (char *at = file.data; (at = memmem(at, (size_t)(end - at), OPENING, strlen(OPENING)));) {
-        // A record ends where the next begins. With a newline between them, it needs no copy.
-        char **previous = records.count ? &records.items[records.count - 1] : NULL;
-        if (previous && at[-1] == '\n')
-            at[-1] = '\0';
-        else if (previous)
-            *previous = text_copy(*previous, (size_t)(at - *previous));
-        words_add(&records, at++);
+    while (records_next(&rest, &record)) {
+        // With a newline between it and the next, it needs no copy.
+        if (rest.size && rest.data[-1] == '\n')
+            rest.data[-1] = '\0';
+        else if (rest.size)
+            record.data = text_copy(record.data, record.size);
+        words_add(&records, record.data);
     }
     return records;
 }

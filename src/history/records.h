@@ -6,6 +6,8 @@
 
 // One write, so that parallel writers do not interleave.
 void records_append(const char *path, const json_t *record);
+// Takes the first record off `rest`. It ends where the next begins. False if there is none.
+bool records_next(Bytes *rest, Bytes *record);
 // The text of each record, oldest first. Some may be broken.
 Words records_read(const char *path);
 // NULL if it is broken.

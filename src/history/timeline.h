@@ -5,15 +5,31 @@
 #include "config/project.h"
 
 #include <stdint.h>
+#include <sys/types.h>
+
+typedef struct {
+    FILE *file;
+    off_t offset;
+    size_t size;
+} RecordPlace;
+
+// Where some records are, oldest first. A large build's would not all fit in memory.
+typedef struct {
+    FILE *files[2];
+    RecordPlace *places;
+    size_t count, capacity;
+} Timeline;
 
 // Adds the format version, and which run of the build tool this is.
 void timeline_append(const Project *project, json_t *record);
 
-// The lines of the latest build.
-Words timeline_last_build(const Project *project);
-// NULL if the line was cut short, or is of another version.
-json_t *timeline_parse(const char *line);
+Timeline timeline_last_build(const Project *project);
+// NULL if the record was cut short, or is of another version.
+json_t *timeline_read(RecordPlace place);
+void timeline_close(const Timeline *timeline);
 // It changes whenever a record is added.
 uint64_t timeline_size(const Project *project);
 // The latest record of this source, or NULL.
 json_t *timeline_last_of(const Project *project, const char *source);
+// The latest record of a source of this name in any folder, or NULL.
+json_t *timeline_last_named(const Project *project, const char *name);

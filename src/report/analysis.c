@@ -2,55 +2,130 @@
 
 #include "base/units.h"
 #include "report/suggestions.h"
+#include "report/sums.h"
 #include "report/totals.h"
 
-// In place where it can be: a large build has hundreds of thousands of runs.
+#include <limits.h>
+#include <stdlib.h>
+
+enum { FILES_WITH_KERNELS = 5 };
+
+typedef struct {
+    double start, seconds;
+    size_t run;
+} Span;
+
+typedef struct {
+    Totals totals;
+    Sums stages, architectures, hits, misses;
+    Span *spans;
+    size_t span_count, span_capacity;
+} Reading;
+
 static void set_real(json_t *object, const char *key, double value) {
-    if (json_real_set(json_object_get(object, key), round_to_milliseconds(value)) != 0)
-        json_object_set_new(object, key, json_real(round_to_milliseconds(value)));
+    json_object_set_new(object, key, json_real(round_to_milliseconds(value)));
 }
 
-static void tally(json_t *sums, const json_t *run) {
-    set_real(sums, "seconds", json_number_at(sums, "seconds") + json_number_at(run, "seconds"));
-    if (json_number_at(run, "peak") > json_number_at(sums, "peak"))
-        json_object_set(sums, "peak", json_object_get(run, "peak"));
+static void add_run(Reading *reading, ReportFile *file, const json_t *run) {
+    const char *arch = json_text_at(run, "arch");
+    double seconds = round_to_milliseconds(run_seconds(run)), peak = json_number_at(run, "peak");
+    file->seconds = round_to_milliseconds(file->seconds + seconds);
+    file->peak = MAX(file->peak, peak);
+    sums_add(&reading->stages, json_text_at(run, "stage"), seconds, peak);
+    if (*arch >= '0' && *arch <= '9')
+        sums_add(&reading->architectures, arch, seconds, peak);
+    reading->spans[reading->span_count] =
+        (Span){json_number_at(run, "start"), seconds, reading->span_count};
+    reading->span_count++;
 }
 
-// From the machine's clock to seconds since the build began.
-static void rebase_run(json_t *run, double origin) {
-    set_real(run, "seconds", run_seconds(run));
-    set_real(run, "queued", json_number_at(run, "queued") - origin);
-    set_real(run, "start", json_number_at(run, "start") - origin);
-    set_real(run, "end", json_number_at(run, "end") - origin);
-}
-
-static json_t *describe_file(const json_t *record, double origin, json_t *report) {
-    json_t *runs = json_object_get(record, "runs"), *reuses = json_object_get(record, "reuse"),
-           *item;
-    json_t *file = json_pack("{ss ss sb sf si s[] si}", "source", json_text_at(record, "source"),
-                             "object", json_text_at(record, "object"), "succeeded",
-                             json_is_true(json_object_get(record, "succeeded")), "seconds", 0.0,
-                             "peak", 0, "runs", "hits", 0);
-    json_object_set(file, "kernels", json_object_get(record, "kernels"));
+static void add_record(Reading *reading, ReportFile *file, const json_t *record) {
+    json_t *item;
     size_t index;
-    json_array_foreach(runs, index, item) {
-        const char *arch = json_text_at(item, "arch");
-        rebase_run(item, origin);
-        tally(file, item);
-        tally(json_section(json_section(report, "stages"), json_text_at(item, "stage")), item);
-        if (*arch >= '0' && *arch <= '9')
-            tally(json_section(json_section(report, "architectures"), arch), item);
-        json_array_append(json_object_get(file, "runs"), item);
+    totals_add(&reading->totals, record);
+    file->has_kernels = json_array_size(json_object_get(record, "kernels")) > 0;
+    json_array_foreach(json_object_get(record, "runs"), index, item) {
+        add_run(reading, file, item);
     }
-    json_array_foreach(reuses, index, item) {
-        bool is_hit = json_is_true(json_object_get(item, "hit"));
-        json_count(
-            json_section(json_section(report, "cache"), is_hit ? "hits" : "misses"),
-            text_format("%s: %s", json_text_at(item, "stage"), json_text_at(item, "reason")));
-        if (is_hit)
-            json_count(file, "hits");
+    json_array_foreach(json_object_get(record, "reuse"), index, item) {
+        sums_add(json_is_true(json_object_get(item, "hit")) ? &reading->hits : &reading->misses,
+                 text_format("%s: %s", json_text_at(item, "stage"), json_text_at(item, "reason")),
+                 0, 0);
     }
-    return file;
+}
+
+// False if the record is broken.
+static bool read_file(Reading *reading, ReportFile *file, RecordPlace place) {
+    char source[PATH_MAX], object[PATH_MAX];
+    // Room must be made before the mark. No record has more runs than half its bytes.
+    reading->spans = arena_grow(reading->spans, &reading->span_capacity,
+                                reading->span_count + place.size / 2, sizeof(Span));
+    *file = (ReportFile){.place = place, .first_run = reading->span_count};
+    ArenaMark mark = arena_mark();
+    const json_t *record = timeline_read(place);
+    if (record)
+        add_record(reading, file, record);
+    TEXT_STORE(source, json_text_at(record, "source"));
+    TEXT_STORE(object, json_text_at(record, "object"));
+    arena_release(mark);
+    file->source = text_format("%s", source);
+    file->object = text_format("%s", object);
+    return record != NULL;
+}
+
+static int compare_numbers(double left, double right) {
+    return (left > right) - (left < right);
+}
+
+static int earliest_first(const void *left, const void *right) {
+    const Span *a = left, *b = right;
+    return a->start != b->start ? compare_numbers(a->start, b->start)
+                                : compare_numbers(a->seconds, b->seconds);
+}
+
+static int slowest_first(const void *left, const void *right) {
+    const ReportFile *a = left, *b = right;
+    return a->seconds != b->seconds ? compare_numbers(b->seconds, a->seconds)
+                                    : compare_numbers((double)a->first_run, (double)b->first_run);
+}
+
+// The scheduler only counts slots. For drawing, each run gets the first that is free.
+static unsigned *assign_slots(Span *spans, size_t count) {
+    unsigned *slots = arena_alloc(count * sizeof *slots), used = 0;
+    double *free_from = arena_alloc(count * sizeof *free_from);
+    qsort(spans, count, sizeof *spans, earliest_first);
+    for (const Span *span = spans; span < spans + count; span++) {
+        unsigned slot = 0;
+        while (slot < used && free_from[slot] > span->start + 1e-6)
+            slot++;
+        used += slot == used;
+        free_from[slot] = span->start + span->seconds;
+        slots[span->run] = slot;
+    }
+    return slots;
+}
+
+json_t *report_file(const Report *report, const ReportFile *file) {
+    json_t *record = timeline_read(file->place), *runs = json_array(), *item;
+    size_t index;
+    json_array_foreach(json_object_get(record, "runs"), index, item) {
+        set_real(item, "seconds", run_seconds(item));
+        // From the machine's clock to seconds since the build began.
+        set_real(item, "queued", json_number_at(item, "queued") - report->origin);
+        set_real(item, "start", json_number_at(item, "start") - report->origin);
+        set_real(item, "end", json_number_at(item, "end") - report->origin);
+        json_object_set_new(item, "slot", json_integer(report->slots[file->first_run + index]));
+        json_array_append(runs, item);
+    }
+    int hits = 0;
+    json_array_foreach(json_object_get(record, "reuse"), index, item) {
+        hits += json_is_true(json_object_get(item, "hit"));
+    }
+    return json_pack("{so so sb sf sI so si sO*}", "source", json_text(file->source), "object",
+                     json_text(file->object), "succeeded",
+                     json_is_true(json_object_get(record, "succeeded")), "seconds", file->seconds,
+                     "peak", (json_int_t)file->peak, "runs", runs, "hits", hits, "kernels",
+                     file->kernels);
 }
 
 static json_t *describe_totals(const Totals *totals) {
@@ -72,6 +147,9 @@ static json_t *describe_totals(const Totals *totals) {
                   {"kills", (double)totals->kills},
                   {"hits", (double)totals->hits},
                   {"misses", (double)totals->misses},
+                  {"whole_hits", (double)totals->whole_hits},
+                  {"stage_hits", (double)totals->stage_hits},
+                  {"stage_misses", (double)totals->stage_misses},
                   {"largest_peak", (double)totals->largest_peak},
                   {"memory_budget", (double)totals->memory_budget}};
     json_t *object = json_object();
@@ -82,47 +160,44 @@ static json_t *describe_totals(const Totals *totals) {
     return object;
 }
 
-static json_t *describe_chain(const json_t *record) {
+static json_t *describe_chain(const Report *report, const ReportFile *file) {
     double seconds;
-    return json_pack("{ss so}", "source", json_text_at(record, "source"), "runs",
-                     chain_of(record, &seconds));
+    return json_pack("{so so}", "source", json_text(file->source), "runs",
+                     chain_of(report_file(report, file), &seconds));
 }
 
-// The scheduler only counts slots. For drawing, each run gets the first that is free.
-static void assign_slots(json_t *files) {
-    json_t *runs = json_array();
-    for (size_t i = 0; i < json_array_size(files); i++)
-        json_array_extend(runs, json_object_get(json_array_get(files, i), "runs"));
-    // The order is read backwards, so of two that start together the shorter goes first.
-    runs = json_sorted_by(json_sorted_by(runs, "seconds"), "start");
-    double *free_from = arena_alloc(json_array_size(runs) * sizeof *free_from);
-    for (size_t i = json_array_size(runs), slots = 0; i-- > 0;) {
-        json_t *run = json_array_get(runs, i);
-        double start = json_number_at(run, "start");
-        size_t slot = 0;
-        while (slot < slots && free_from[slot] > start + 1e-6)
-            slot++;
-        slots += slot == slots;
-        free_from[slot] = start + json_number_at(run, "seconds");
-        json_object_set_new(run, "slot", json_integer((json_int_t)slot));
+static void name_kernels(const Report *report, NameStyle names) {
+    json_t *all = json_array();
+    for (size_t i = 0, named = 0; i < report->file_count && named < FILES_WITH_KERNELS; i++) {
+        ReportFile *file = &report->files[i];
+        if (!file->has_kernels)
+            continue;
+        file->kernels = json_object_get(timeline_read(file->place), "kernels");
+        json_array_extend(all, file->kernels);
+        named++;
     }
+    kernels_demangle(all, names);
 }
 
-json_t *analyse(const json_t *records) {
-    Totals totals = {0};
-    for (size_t i = 0; i < json_array_size(records); i++)
-        totals_add(&totals, json_array_get(records, i));
-    json_t *report = json_pack("{si so so s{} s{} s{s{} s{}}}", "version", REPORT_FORMAT, "totals",
-                               describe_totals(&totals), "critical_path",
-                               describe_chain(json_array_get(records, totals.critical_file)),
-                               "stages", "architectures", "cache", "hits", "misses");
-    json_t *files = json_array();
-    for (size_t i = 0; i < json_array_size(records); i++)
-        json_array_append_new(files,
-                              describe_file(json_array_get(records, i), totals.start, report));
-    assign_slots(files);
-    json_object_set_new(report, "suggestions",
-                        json_sorted_by(suggest(&totals, report), "saves_seconds"));
-    json_object_set_new(report, "files", json_sorted_by(files, "seconds"));
+Report analyse(const Timeline *timeline, NameStyle names) {
+    Reading *reading = arena_alloc(sizeof *reading);
+    const Totals *totals = &reading->totals;
+    Report report = {.files = arena_alloc(timeline->count * sizeof(ReportFile))};
+    for (size_t i = 0; i < timeline->count; i++)
+        report.file_count +=
+            read_file(reading, &report.files[report.file_count], timeline->places[i]);
+    if (!report.file_count)
+        return report;
+    report.origin = totals->start;
+    report.slots = assign_slots(reading->spans, reading->span_count);
+    json_t *architectures = sums_as_costs(&reading->architectures);
+    report.head = json_pack(
+        "{si so so so so s{so so} so}", "version", REPORT_FORMAT, "totals", describe_totals(totals),
+        "critical_path", describe_chain(&report, &report.files[totals->critical_file]), "stages",
+        sums_as_costs(&reading->stages), "architectures", architectures, "cache", "hits",
+        sums_as_counts(&reading->hits), "misses", sums_as_counts(&reading->misses), "suggestions",
+        suggest(totals, architectures));
+    qsort(report.files, report.file_count, sizeof(ReportFile), slowest_first);
+    name_kernels(&report, names);
     return report;
 }

@@ -1,7 +1,8 @@
 // One report against an earlier one.
 #pragma once
 
-#include "base/json.h"
+#include "report/analysis.h"
+#include "report/table.h"
 
-// Describes the changes on `stream`. True if a total grew by more than `percent`.
-bool report_regressed(const json_t *report, const char *earlier_path, double percent, FILE *stream);
+// Describes the changes. True if a total grew by more than `percent`.
+bool report_regressed(const Report *report, const char *earlier_path, double percent, Sheet sheet);

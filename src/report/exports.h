@@ -1,9 +1,11 @@
-// The report in other forms.
+// The report for other programs, written one file's part at a time. `report` is a Report.
 #pragma once
 
-#include "base/json.h"
+#include <stdio.h>
 
+// Its head, with "files" added.
+void report_write_json(FILE *stream, const void *report);
 // One page that needs no other file.
-Bytes report_page(const json_t *report);
+void report_write_page(FILE *stream, const void *report);
 // In the Trace Event format, which Perfetto opens.
-Bytes report_trace(const json_t *report);
+void report_write_trace(FILE *stream, const void *report);

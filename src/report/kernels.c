@@ -1,9 +1,6 @@
 #include "report/kernels.h"
 
-#include "base/units.h"
 #include "host/child.h"
-
-enum { FILES_SHOWN = 5 };
 
 // "ns::Tile" gives "Tile", and "(ns::Mode)2" gives "(Mode)2".
 static char *unqualified(const char *name) {
@@ -38,15 +35,9 @@ char *kernel_name_in_style(const char *name, NameStyle style) {
     return words_join(names, " | ");
 }
 
-void kernels_present(json_t *files, NameStyle style) {
-    json_t *kernels = json_array(), *file, *kernel;
-    size_t index, files_shown = 0;
-    json_array_foreach(files, index, file) {
-        if (json_array_size(json_object_get(file, "kernels")) && files_shown++ < FILES_SHOWN)
-            json_array_extend(kernels, json_object_get(file, "kernels"));
-        else
-            json_object_del(file, "kernels");
-    }
+void kernels_demangle(json_t *kernels, NameStyle style) {
+    json_t *kernel;
+    size_t index;
     if (!json_array_size(kernels))
         return;
     Words command = WORDS("c++filt", "--no-params", "--no-recurse-limit", "--");

@@ -8,5 +8,5 @@ typedef enum { NAMES_FULL, NAMES_SHORT, NAMES_BALANCED } NameStyle;
 // `name` is demangled, without parameters. For ns::Gemm<float, ns::Tile<64, 8>>, short is "Gemm"
 // and balanced is "Gemm | float | Tile | 64 | 8".
 char *kernel_name_in_style(const char *name, NameStyle style);
-// Keeps the kernels of the first few files only, and demangles their names.
-void kernels_present(json_t *files, NameStyle style);
+// Rewrites the "name" of each.
+void kernels_demangle(json_t *kernels, NameStyle style);

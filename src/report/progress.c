@@ -1,29 +1,30 @@
 #include "report/progress.h"
 
 #include "base/units.h"
+#include "report/frame.h"
+#include "report/table.h"
+#include "report/wording.h"
 #include "sched/ledger.h"
 
 #include <stdlib.h>
-#include <sys/ioctl.h>
-#include <unistd.h>
 
-enum { MOST_STAGE_LINES = 12 };
+enum { MOST_STAGE_LINES = 12, LONGEST_NAME = 30 };
 static const double TERMINAL_INTERVAL = 0.2, PLAIN_INTERVAL = 10;
 
 typedef struct {
-    int running, files, waiting_files;
+    long threads;
+    uint64_t memory;
+} Use;
+
+typedef struct {
+    int files, waiting_files;
     bool lacks_memory;
-    uint64_t memory, memory_budget;
+    Use own, others;
+    uint64_t memory_budget;
     double known_work, longest_chain;
     int unknown_files;
-    Words stages;
+    Table stages;
 } Snapshot;
-
-void progress_erase(Progress *progress) {
-    if (progress->lines_drawn)
-        printf("\033[%dF\033[J", progress->lines_drawn);
-    progress->lines_drawn = 0;
-}
 
 bool progress_is_status(const char *line) {
     return *line == '[' && line[1 + strspn(line + 1, "0123456789")] == '/';
@@ -35,14 +36,34 @@ void progress_take_line(Progress *progress, const char *line) {
         progress->finished = strtol(line + 1, NULL, 10);
         progress->total = strtol(strchr(line, '/') + 1, NULL, 10);
     }
-    if (is_status && progress->on_terminal)
+    if (is_status && progress->on_terminal && !progress->is_verbose)
         return;
-    progress_erase(progress);
+    frame_erase();
     puts(line);
+}
+
+// The end of a path says the most.
+static char *shortened(const char *path) {
+    if (strlen(path) <= LONGEST_NAME)
+        return (char *)path;
+    const char *end = path + strlen(path) - (LONGEST_NAME - strlen("..."));
+    while (is_inside_character(*end))
+        end++;
+    return text_format("...%s", end);
+}
+
+static void add_use(Use *use, const Ticket *ticket) {
+    if (ticket->is_driver || ticket->state == TICKET_WAITING)
+        return;
+    use->threads += ticket->state == TICKET_SUSPENDED ? 0 : ticket->slots;
+    use->memory += ticket->resident;
 }
 
 static void add_ticket(Snapshot *snapshot, const TicketView *view, double now) {
     const Ticket *ticket = &view->ticket;
+    add_use(view->is_own ? &snapshot->own : &snapshot->others, ticket);
+    if (!view->is_own)
+        return;
     double elapsed = ticket->state == TICKET_WAITING ? 0 : now - ticket->started;
     if (ticket->driver == NO_DRIVER) {
         snapshot->files++;
@@ -55,16 +76,15 @@ static void add_ticket(Snapshot *snapshot, const TicketView *view, double now) {
     snapshot->lacks_memory |= ticket->state == TICKET_WAITING && ticket->lacked_memory;
     if (ticket->is_driver || ticket->state == TICKET_WAITING)
         return;
-    snapshot->running++;
-    snapshot->memory += ticket->resident;
-    words_add(&snapshot->stages,
-              text_format("  %-10s %-4s %8s %9s  %s", stage_name(view->label.kind),
-                          view->label.arch, format_duration(elapsed), format_size(ticket->resident),
-                          view->label.file));
+    TABLE_ROW(&snapshot->stages, format_duration(elapsed), format_size(ticket->resident),
+              ticket->state == TICKET_SUSPENDED
+                  ? "paused"
+                  : (char *)stage_purpose(stage_name(view->label.kind)),
+              (char *)view->label.arch, shortened(view->label.file));
 }
 
 static Snapshot take_snapshot(const Progress *progress) {
-    Snapshot snapshot = {0};
+    Snapshot snapshot = {.stages.headings = WORDS(">Time", ">Memory", "Doing", "GPU", "File")};
     size_t count = 0;
     const TicketView *views =
         ledger_open() ? ledger_view(progress->tree, &count, &snapshot.memory_budget) : NULL;
@@ -85,39 +105,47 @@ static const char *time_left(const Progress *progress, const Snapshot *snapshot)
     return text_format(", about %s left", format_duration(MAX(seconds, snapshot->longest_chain)));
 }
 
-static void draw(Progress *progress, const Snapshot *snapshot) {
+// Each fits 80 columns, also behind our name.
+static Words headlines(const Progress *progress, const Snapshot *snapshot) {
     const char *counts =
         progress->total ? text_format("[%ld/%ld] ", progress->finished, progress->total) : "";
-    const char *headline = text_format(
-        "%s%d of %ld slots busy, %d files waiting%s, memory %s of %s%s", counts, snapshot->running,
-        progress->threads, snapshot->waiting_files,
-        snapshot->lacks_memory && snapshot->running < progress->threads ? " for memory" : "",
-        format_size(snapshot->memory), format_size(snapshot->memory_budget),
-        time_left(progress, snapshot));
+    Words lines = WORDS(
+        text_format("%s%s waiting%s", counts, counted(snapshot->waiting_files, "file"),
+                    time_left(progress, snapshot)),
+        text_format("%ld of %s busy, memory %s%s", snapshot->own.threads,
+                    counted((double)progress->threads, "thread"), format_size(snapshot->own.memory),
+                    snapshot->files ? text_format(" of %s", format_size(snapshot->memory_budget))
+                                    : ""));
+    if (snapshot->others.threads || snapshot->others.memory)
+        words_add(&lines, text_format("other builds are using %s and %s",
+                                      counted((double)snapshot->others.threads, "thread"),
+                                      format_size(snapshot->others.memory)));
+    if (snapshot->lacks_memory && snapshot->own.threads < progress->threads)
+        words_add(&lines, "the next file waits for memory");
+    return lines;
+}
+
+static void show(const Progress *progress) {
+    Snapshot snapshot = take_snapshot(progress);
+    Words lines = headlines(progress, &snapshot);
     if (!progress->on_terminal) {
-        printf("forge-parallel: %s\n", headline);
-        return;
+        for (size_t i = 0; i < lines.count && snapshot.files; i++)
+            printf("forge-parallel: %s\n", lines.items[i]);
+    } else if (snapshot.files || progress->total) {
+        Words stages = table_lines(&snapshot.stages);
+        for (size_t i = 0; i < stages.count && i <= MOST_STAGE_LINES && stages.count > 1; i++)
+            words_add(&lines, stages.items[i]);
+        frame_draw(lines);
+    } else {
+        frame_erase();
     }
-    struct winsize window = {0};
-    ioctl(STDOUT_FILENO, TIOCGWINSZ, &window);
-    // A line that wrapped, or scrolled away, could not be erased again.
-    int width = window.ws_col ? window.ws_col - 1 : 79;
-    size_t room =
-        (size_t)MIN(MOST_STAGE_LINES, window.ws_row ? MAX(window.ws_row - 2, 0) : MOST_STAGE_LINES);
-    progress_erase(progress);
-    printf("%.*s\n", width, headline);
-    for (size_t i = 0; i < MIN(snapshot->stages.count, room); i++)
-        printf("%.*s\n", width, snapshot->stages.items[i]);
-    progress->lines_drawn = 1 + (int)MIN(snapshot->stages.count, room);
 }
 
 void progress_update(Progress *progress) {
     double now = clock_now();
     if (now - progress->drawn >= (progress->on_terminal ? TERMINAL_INTERVAL : PLAIN_INTERVAL)) {
         ArenaMark mark = arena_mark();
-        Snapshot snapshot = take_snapshot(progress);
-        if (snapshot.files)
-            draw(progress, &snapshot);
+        show(progress);
         arena_release(mark);
         progress->drawn = now;
     }

@@ -7,9 +7,9 @@ typedef struct {
     Hash tree;
     long threads;
     bool on_terminal;
+    bool is_verbose;      // the build tool's status lines hold commands, and are to be seen
     long finished, total; // as the build tool counts; 0 if it does not say
     double started, drawn;
-    int lines_drawn;
 } Progress;
 
 // Whether it is a line such as "[3/20] Building ...".
@@ -17,4 +17,3 @@ bool progress_is_status(const char *line);
 // Passes on one line of the build tool's output, less what the display replaces.
 void progress_take_line(Progress *progress, const char *line);
 void progress_update(Progress *progress);
-void progress_erase(Progress *progress);

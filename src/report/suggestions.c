@@ -2,10 +2,15 @@
 
 #include "base/units.h"
 
-static const double LEAST_SHARE_WORTH_SAYING = 0.03;
+static const double LEAST_SECONDS_WORTH_SAYING = 1, LEAST_SHARE_WORTH_SAYING = 0.03;
+static const double BUSY_SHARE = 0.8;
+
+static double wall_seconds(const Totals *totals) {
+    return totals->end - totals->start;
+}
 
 static void add(json_t *list, const Totals *totals, double seconds, const char *text) {
-    if (seconds >= MAX(0.1, LEAST_SHARE_WORTH_SAYING * (totals->end - totals->start)))
+    if (seconds >= MAX(LEAST_SECONDS_WORTH_SAYING, LEAST_SHARE_WORTH_SAYING * wall_seconds(totals)))
         json_array_append_new(list, json_pack("{so sf}", "text", json_text(text), "saves_seconds",
                                               round_to_milliseconds(seconds)));
 }
@@ -16,50 +21,28 @@ static double floor_falls_by(const Totals *totals, double less_work, long thread
            MAX((totals->cpu_seconds - less_work) / (double)threads, totals->longest_chain);
 }
 
-static double stage_seconds(json_t *report, const char *stage) {
-    return json_number_at(json_object_get(json_section(report, "stages"), stage), "seconds");
-}
-
-static void suggest_architectures(json_t *list, const Totals *totals, json_t *report) {
-    json_t *architectures = json_section(report, "architectures"), *sums;
-    const char *arch;
-    if (json_object_size(architectures) < 2)
-        return;
-    json_object_foreach(architectures, arch, sums) {
-        double seconds = json_number_at(sums, "seconds");
-        add(list, totals, floor_falls_by(totals, seconds, totals->threads),
-            text_format(
-                "Leave out architecture %s where it is not needed; it takes %s of compiling.", arch,
-                format_duration(seconds)));
-    }
-}
-
-json_t *suggest(const Totals *totals, json_t *report) {
-    json_t *list = json_array();
-    double wall = totals->end - totals->start, floor = totals_floor(totals);
-    suggest_architectures(list, totals, report);
-    const char *slowest = json_text_at(json_section(report, "critical_path"), "source");
-    add(list, totals,
-        MIN(totals->longest_chain / 2, floor - totals->cpu_seconds / (double)totals->threads),
-        text_format("Split %s in two; the build cannot end before its chain of %s.", slowest,
-                    format_duration(totals->longest_chain)));
+// Less work, or more cores, shorten only a build that was short of CPU time.
+static void suggest_for_cpu(json_t *list, const Totals *totals, json_t *architectures) {
     add(list, totals, floor_falls_by(totals, 0, 2 * totals->threads),
         text_format("Build on %ld cores rather than %ld.", 2 * totals->threads, totals->threads));
-    if (totals->memory_wait_seconds > totals->slot_wait_seconds / 10 || totals->restarts)
-        add(list, totals, wall - floor,
-            text_format("Raise the memory budget of %s; stages waited for memory.",
-                        format_size(totals->memory_budget)));
-    else
-        add(list, totals, wall - floor,
-            "Build with forge-parallel build and keep the history, so that the longest files start "
-            "first. "
-            "Time that remains is in custom commands, or in waiting for dependencies.");
-    double first_compiles = json_number_at(json_section(json_section(report, "cache"), "misses"),
-                                           "cicc: first compile");
-    if (first_compiles > 0 && !totals->hits) {
-        double reusable = stage_seconds(report, "cicc") + stage_seconds(report, "ptxas");
-        add(list, totals, reusable / totals->cpu_seconds * floor,
-            "Keep FORGE_CACHE_DIR between clean builds, so that unchanged device code is reused.");
+    if (json_object_size(architectures) < 2)
+        return;
+    const char *arch;
+    json_t *sums;
+    json_object_foreach(architectures, arch, sums) {
+        add(list, totals, floor_falls_by(totals, json_number_at(sums, "seconds"), totals->threads),
+            text_format("Leave out GPU architecture %s, if you do not need it.", arch));
     }
-    return list;
+}
+
+json_t *suggest(const Totals *totals, json_t *architectures) {
+    json_t *list = json_array();
+    if (totals->failures) // only part of the work was seen
+        return list;
+    if (totals->cpu_seconds >= BUSY_SHARE * wall_seconds(totals) * (double)totals->threads)
+        suggest_for_cpu(list, totals, architectures);
+    add(list, totals, MIN(wall_seconds(totals) - totals_floor(totals), totals->memory_wait_seconds),
+        text_format("Give the build more memory than %s; work waited for it.",
+                    format_size(totals->memory_budget)));
+    return json_sorted_by(list, "saves_seconds");
 }

@@ -1,8 +1,9 @@
 #include "report/summary.h"
 
 #include "base/units.h"
-#include "history/timeline.h"
+#include "report/table.h"
 #include "report/totals.h"
+#include "report/wording.h"
 
 enum { MOST_REASONS = 8, LONGEST_TEXT = 200 };
 
@@ -14,7 +15,6 @@ typedef struct {
 
 typedef struct {
     Totals totals;
-    size_t whole_hits;
     Fallback fallbacks[MOST_REASONS];
 } Summary;
 
@@ -39,45 +39,47 @@ static void add_record(Summary *summary, const json_t *record) {
     totals_add(&summary->totals, record);
     for (size_t i = 0; i < json_array_size(reuses); i++) {
         const json_t *reuse = json_array_get(reuses, i);
-        summary->whole_hits +=
-            is_whole_result(reuse) && json_is_true(json_object_get(reuse, "hit"));
         if (json_is_true(json_object_get(reuse, "fallback")))
             add_fallback(summary, record, json_text_at(reuse, "reason"));
     }
 }
 
-static void print_totals(const Summary *summary, double seconds) {
-    const Totals *totals = &summary->totals;
-    printf("; %zu jobs", totals->files);
-    if (summary->whole_hits)
-        printf(", %zu from the cache", summary->whole_hits);
-    if (summary->whole_hits == totals->files && !totals->largest_peak)
-        return;
-    printf(", %ld slots %.0f%% busy, floor %s; largest stage %s of %s; %zu of %zu stages reused",
-           totals->threads, MIN(100, 100 * totals->cpu_seconds / seconds / (double)totals->threads),
-           format_duration(totals_floor(totals)), format_size(totals->largest_peak),
-           format_size(totals->memory_budget), totals->hits, totals->hits + totals->misses);
+static void print_use(const Totals *totals, double seconds) {
     if (totals->restarts + totals->kills)
-        printf("; %zu restarted for memory", totals->restarts + totals->kills);
+        printf("forge-parallel: %s had to start again, for lack of memory\n",
+               counted((double)(totals->restarts + totals->kills), "compiler stage"));
+    if (totals->largest_peak)
+        printf("forge-parallel: %s %.0f%% busy; largest process %s, budget %s\n",
+               counted((double)totals->threads, "thread"),
+               MIN(100, 100 * totals->cpu_seconds / seconds / (double)totals->threads),
+               format_size(totals->largest_peak), format_size(totals->memory_budget));
+    if (totals->stage_hits + totals->stage_misses)
+        printf("forge-parallel: in the files that nvcc compiled, %zu of %zu stages reused\n",
+               totals->stage_hits, totals->stage_hits + totals->stage_misses);
 }
 
-void summary_print(Words lines, double seconds, bool has_failed) {
+void summary_print(Timeline timeline, double seconds, bool has_failed) {
     Summary summary = {0};
-    for (size_t i = 0; i < lines.count; i++) {
+    for (size_t i = 0; i < timeline.count; i++) {
         ArenaMark mark = arena_mark();
-        const json_t *record = timeline_parse(lines.items[i]);
+        const json_t *record = timeline_read(timeline.places[i]);
         if (record)
             add_record(&summary, record);
         arena_release(mark);
     }
+    timeline_close(&timeline);
+    print_use(&summary.totals, seconds);
     for (const Fallback *fallback = summary.fallbacks;
          fallback < summary.fallbacks + MOST_REASONS && fallback->files; fallback++)
-        printf("forge-parallel: reuse is limited for %s%s: %s\n", fallback->first_file,
+        printf("forge-parallel: reuse is limited for %s%s: %s\n",
+               text_printable(fallback->first_file),
                fallback->files > 1 ? text_format(" and %zu more", fallback->files - 1) : "",
-               fallback->reason);
+               text_printable(fallback->reason));
     printf("forge-parallel: %s in %s", has_failed ? "failed" : "finished",
            format_duration(seconds));
     if (summary.totals.files)
-        print_totals(&summary, seconds);
+        printf("; %s", counted((double)summary.totals.files, "job"));
+    if (summary.totals.whole_hits)
+        printf(", %zu from the cache", summary.totals.whole_hits);
     putchar('\n');
 }

@@ -1,7 +1,7 @@
 // The lines that end forge-parallel build.
 #pragma once
 
-#include "base/text.h"
+#include "history/timeline.h"
 
-// `lines` are the build's own, from the timeline.
-void summary_print(Words lines, double seconds, bool has_failed);
+// `timeline` has the build's own records, and is closed afterwards.
+void summary_print(Timeline timeline, double seconds, bool has_failed);

@@ -11,10 +11,6 @@ bool is_whole_result(const json_t *reuse) {
     return stage_named(json_text_at(reuse, "stage")) >= STAGE_COMPILE;
 }
 
-char *run_title(const json_t *run) {
-    return stage_title(stage_named(json_text_at(run, "stage")), json_text_at(run, "arch"));
-}
-
 // An architecture's own stages follow one another; all else is shared by every architecture.
 static json_t *chain_through(const json_t *runs, const char *arch, double *seconds) {
     json_t *chain = json_array();
@@ -81,6 +77,17 @@ static void add_run(Totals *totals, const json_t *run) {
         MAX(totals->memory_budget, (uint64_t)json_number_at(run, "memory_budget"));
 }
 
+static void add_reuse(Totals *totals, const json_t *reuse, bool is_alone) {
+    bool is_hit = json_is_true(json_object_get(reuse, "hit")), is_whole = is_whole_result(reuse);
+    totals->hits += is_hit;
+    // A whole result that missed is counted by its stages, if it has any.
+    totals->misses += !is_hit && (!is_whole || is_alone);
+    totals->whole_hits += is_hit && is_whole;
+    totals->stage_hits += is_hit && !is_whole;
+    totals->stage_misses += !is_hit && !is_whole;
+    totals->saved_seconds += json_number_at(reuse, "saved");
+}
+
 void totals_add(Totals *totals, const json_t *record) {
     const json_t *runs = json_object_get(record, "runs"),
                  *reuses = json_object_get(record, "reuse");
@@ -91,15 +98,8 @@ void totals_add(Totals *totals, const json_t *record) {
     totals->threads = MAX(MAX(totals->threads, 1), (long)json_number_at(record, "threads"));
     for (size_t i = 0; i < json_array_size(runs); i++)
         add_run(totals, json_array_get(runs, i));
-    for (size_t i = 0; i < json_array_size(reuses); i++) {
-        const json_t *reuse = json_array_get(reuses, i);
-        // A whole result that missed is counted by its stages, if it has any.
-        if (json_is_true(json_object_get(reuse, "hit")))
-            totals->hits++;
-        else if (!is_whole_result(reuse) || json_array_size(reuses) == 1)
-            totals->misses++;
-        totals->saved_seconds += json_number_at(reuse, "saved");
-    }
+    for (size_t i = 0; i < json_array_size(reuses); i++)
+        add_reuse(totals, json_array_get(reuses, i), json_array_size(reuses) == 1);
     if (json_array_size(runs)) // before its first stage, a file waits to be let in at all
         totals->slot_wait_seconds +=
             MAX(json_number_at(json_array_get(runs, 0), "queued") - start, 0);

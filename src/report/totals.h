@@ -7,6 +7,7 @@
 
 typedef struct {
     size_t files, failures, restarts, kills, hits, misses;
+    size_t whole_hits, stage_hits, stage_misses;
     long threads;
     double start, end;
     double cpu_seconds, saved_seconds;
@@ -24,7 +25,5 @@ double totals_floor(const Totals *totals);
 // The runs on one file's longest chain of stages, in order.
 json_t *chain_of(const json_t *record, double *seconds);
 double run_seconds(const json_t *run);
-// Of a run, or of what the cache did: such as "cicc 90".
-char *run_title(const json_t *run);
 // Whether what the cache did is about a whole compile or link, not one of its stages.
 bool is_whole_result(const json_t *reuse);

@@ -330,11 +330,12 @@ TicketView *ledger_view(Hash tree, size_t *count, uint64_t *memory_budget) {
     TicketView *views = arena_alloc((size_t)shared->board.ticket_count * sizeof *views);
     for (int i = 0; i < shared->board.ticket_count; i++) {
         const Ticket *ticket = &shared->board.tickets[i];
-        if (ticket->state == TICKET_FREE ||
-            !hash_equal(shared->builds[ticket->build].budget.tree, tree))
+        if (ticket->state == TICKET_FREE)
             continue;
-        views[(*count)++] = (TicketView){*ticket, shared->holders[i].label};
-        *memory_budget = shared->board.builds[ticket->build].memory;
+        bool is_own = hash_equal(shared->builds[ticket->build].budget.tree, tree);
+        views[(*count)++] = (TicketView){*ticket, shared->holders[i].label, is_own};
+        if (is_own)
+            *memory_budget = shared->board.builds[ticket->build].memory;
     }
     return views;
 }

@@ -61,6 +61,7 @@ typedef enum {
 typedef struct {
     Ticket ticket;
     TicketLabel label;
+    bool is_own; // of the tree that was asked about
 } TicketView;
 
 // False, with errno, if the state folder is unusable or not private.
@@ -82,5 +83,5 @@ void ledger_call_off(void);
 // Whether a process that started this one holds a ticket, and so waits for this one on a slot.
 bool ledger_is_held_above(void);
 
-// The live tickets of one build tree, in the arena.
+// The live tickets of all builds, in the arena, and the budget of this tree.
 TicketView *ledger_view(Hash tree, size_t *count, uint64_t *memory_budget);

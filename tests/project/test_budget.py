@@ -221,7 +221,7 @@ class TestWholeBuilds(ProjectTest):
         screen = b""
         while b"finished in" not in screen:
             screen += os.read(reader, 1 << 16)
-        self.assertRegex(screen, rb"2 of 2 slots busy, \d files waiting, memory .*\r\n  compile .* f0\d\.c")
+        self.assertRegex(screen, rb"\d files? waiting.*\n2 of 2 threads busy, memory .*\n.*Doing.*\n.* a whole compile .* f0\d\.c")
         self.assertRegex(self.helper("build", self.tree).stdout, r"finished in [\d.]+ s\n$")
         self.write("f00.c", "#error planted")
         self.assertRegex(self.helper("build", self.tree, status=1).stdout, r"(?s)planted.*forge-parallel: failed")

@@ -37,7 +37,7 @@ class TestReport(ProjectTest):
         self.write("gemm.cu", GEMM)
         self.call(*self.nvcc_command("gemm.cu", *TWO_ARCHITECTURES))
         text = self.report()
-        for expected in ["Slowest files", "Critical path, through gemm.cu", r"MiB  90\n", "2  cicc: first compile",
+        for expected in ["Slowest files", "Critical path .* in gemm.cu", r"MiB  90\n", "2  GPU code to PTX +first compile",
                          r"KiB  Gemm \| float \| Tile \| 64 \| 8\n.*KiB  small\n"]:
             self.assertRegex(text, expected)
         self.assertIn("  Gemm\n", self.report("--names", "short"))

@@ -210,7 +210,7 @@ class TestOtherLaunchers(ProjectTest):
         self.write("b.cu", kernel("b"))
         self.project("include(CTest)\nadd_library(a a.cu b.cu)\nset_property(SOURCE b.cu PROPERTY COMPILE_OPTIONS -src-in-ptx)")
         self.configure("-DCTEST_USE_LAUNCHERS=ON", "-DCMAKE_RANLIB=:")
-        self.assertRegex(self.helper("build", self.tree).stdout, r"reuse is limited for b.cu: .*\(-src-in-ptx\)\n.*0 of 8 stages reused")
+        self.assertRegex(self.helper("build", self.tree).stdout, r"0 of 8 stages reused\n.*reuse is limited for b.cu: .*\(-src-in-ptx\)\n")
         self.assertIn("(-src-in-ptx)", self.helper("explain", "b.cu", "--build", self.tree).stdout)
 
     def test_cmake_s_instrumentation_sees_each_command(self):

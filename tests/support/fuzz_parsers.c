@@ -56,6 +56,11 @@ static void parse_stored_files(Bytes input) {
     history_load(key, &history);
     if (store_get(store, (Hash){0}, &entry))
         abort();
+    Project project = {.build_dir = folder};
+    file_write(project_file(&project, "timeline.jsonl"), input);
+    Timeline timeline = timeline_last_build(&project);
+    analyse(&timeline, NAMES_BALANCED);
+    timeline_close(&timeline);
     folder_remove(folder);
 }
 
@@ -90,7 +95,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     kernels_largest(bytes_text(kernels_in_cubin(input)));
     kernel_name_in_style(input.data, NAMES_SHORT);
     kernel_name_in_style(input.data, NAMES_BALANCED);
-    analyse(json_loads(input.data, 0, NULL));
     arena_release(mark);
     return 0;
 }

@@ -8,8 +8,9 @@ static const char *const SEEDS[] = {
     "2.5,9,true]]}",
     "# 1 \"a.h\" 3\ntypedef int (*t)(int);\nnamespace n { extern \"C\" void f(t a[2]); }\n#pragma "
     "x \\\n R\"d()d\" '\\''",
-    "[{\"start\":5,\"threads\":2,\"runs\":[{\"stage\":\"cicc\",\"arch\":\"80\",\"result\":\"done\","
-    "\"start\":1,\"end\":2}]}]",
+    "{\"version\":1,\"build\":\"1\",\"start\":5,\"threads\":2,\"runs\":[{\"stage\":\"cicc\","
+    "\"arch\":\"80\",\"result\":\"done\","
+    "\"start\":1,\"end\":2}]}",
     "(anonymous namespace)::Gemm<ns::Tile<(ns::Mode)2, 8> >",
     "src/**/k[0-3]?.cu",
     "# 99999999999999999999 \"a.h\"\n\nint a;",

@@ -1,0 +1,96 @@
+#include "config/warnings.h"
+
+#include "base/spelling.h"
+#include "base/units.h"
+#include "host/resources.h"
+
+#include <strings.h>
+#include <unistd.h>
+
+static const char PREFIX[] = "FORGE_";
+
+// Beside those of the settings table, and without the prefix.
+static const char FOR_BOTH[] = "DEBUG_LOG DEBUG_OPTION", FOR_ENVIRONMENT[] = "STATE_DIR",
+                  FOR_CMAKE[] = "PARALLEL PARALLEL_EXECUTABLE";
+// What our processes tell each other, and what tests set.
+static const char INTERNAL[] =
+    "AHEAD BEHIND_CCACHE HOST_ROOT JOB SLOT_HELD SUPERVISOR TRACE_LOG WINDOW";
+
+static Words known_names(const char *others) {
+    Words names = {0};
+    for (const Setting *row = SETTING_TABLE.rows; row < SETTING_TABLE.rows + SETTING_TABLE.count;
+         row++)
+        if (row->variable)
+            words_add(&names, row->variable + strlen(PREFIX));
+    words_add_all(&names, words_split(text_format("%s %s", FOR_BOTH, others), " ").items);
+    return names;
+}
+
+// The name in "name=value" if it has our prefix, in any case, and a value. Else NULL.
+static const char *our_name(const char *assignment) {
+    size_t length = strcspn(assignment, "=");
+    return strncasecmp(assignment, PREFIX, strlen(PREFIX)) == 0 && assignment[length] &&
+                   assignment[length + 1]
+               ? text_copy(assignment, length)
+               : NULL;
+}
+
+static bool is_among(const char *name, Words names) {
+    return text_starts(name, PREFIX) && words_have(names, name + strlen(PREFIX));
+}
+
+static Spelling nearest(const char *name, Words names) {
+    const char *rest = name + strlen(PREFIX);
+    return strcasestr(rest, "JOBS") ? (Spelling){"THREADS", false} : spelling_nearest(rest, names);
+}
+
+Words unknown_variables(void) {
+    Words lines = {0}, names = known_names(FOR_ENVIRONMENT);
+    for (char **variable = environ; *variable; variable++) {
+        const char *name = our_name(*variable);
+        if (!name || is_among(name, names) || is_among(name, words_split(INTERNAL, " ")))
+            continue;
+        words_add(&lines,
+                  is_among(name, words_split(FOR_CMAKE, " "))
+                      ? text_format("%s has no effect in the environment; give CMake -D%s=...",
+                                    name, name)
+                      : text_format("unknown environment variable %s; did you mean %s%s?", name,
+                                    PREFIX, nearest(name, names).name));
+    }
+    return lines;
+}
+
+// A project may have variables of its own with our prefix, and the probe sets dozens.
+static void warn_of_cmake_variables(const Project *project) {
+    Words names = known_names(FOR_CMAKE);
+    for (size_t i = 0; i < project->facts.count; i++) {
+        const char *name = our_name(project->facts.items[i]);
+        if (!name || is_among(name, names))
+            continue;
+        if (is_among(name, words_split(FOR_ENVIRONMENT, " ")))
+            note("warning: %s has no effect as a CMake variable; set it in the environment", name);
+        else if (nearest(name, names).is_close)
+            note("warning: unknown CMake variable %s; did you mean %s%s?", name, PREFIX,
+                 nearest(name, names).name);
+    }
+}
+
+static void warn_of_budgets(const Settings *settings) {
+    long cpus = settings->threads == UNSET ? 0 : host_cpus().count;
+    if (settings->threads > cpus)
+        note("warning: %s asks for %ld threads, but the CPUs available here are %ld",
+             settings_origin(settings, "parallel.threads"), settings->threads, cpus);
+    uint64_t free_bytes = settings->memory ? host_free_memory().bytes : 0;
+    if (settings->memory > free_bytes)
+        note("warning: %s allows %s of memory, but only %s is free here; the build may run out",
+             settings_origin(settings, "parallel.memory"), format_size(settings->memory),
+             format_size(free_bytes));
+}
+
+void settings_warn(const Settings *settings, const Project *project) {
+    Words lines = unknown_variables();
+    for (size_t i = 0; i < lines.count; i++)
+        note("warning: %s", lines.items[i]);
+    warn_of_cmake_variables(project);
+    warn_of_budgets(settings);
+}
