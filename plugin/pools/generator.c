@@ -111,6 +111,30 @@ static void plan_target(Bytes *script, json_t *assignments, const Settings *sett
     }
 }
 
+// CMake's patterns have no backslash escapes.
+static const char *as_cmake_pattern(const char *path) {
+    Bytes pattern = {0};
+    for (; *path; path++)
+        bytes_format(&pattern, strchr("[]*?", *path) ? "[%c]" : "%c", *path);
+    return bytes_text(pattern);
+}
+
+// A build configures again once the forge.json in use changes, or a nearer one appears.
+static void watch_settings(Bytes *script, const Project *project, const Settings *settings) {
+    if (settings->file)
+        bytes_format(script, "set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS %s)\n",
+                     quote_for_cmake(settings->file));
+    for (const char *folder = project->source_dir;; folder = path_parent(folder)) {
+        const char *file = path_absolute("forge.json", folder);
+        if (text_equal(file, settings->file))
+            return;
+        bytes_format(script, "file(GLOB unused CONFIGURE_DEPENDS %s)\n",
+                     quote_for_cmake(as_cmake_pattern(file)));
+        if (strlen(folder) <= 1)
+            return;
+    }
+}
+
 Bytes generate_cmake(const Project *project, const Settings *settings, const Plan *plan) {
     Bytes script = {0};
     bool is_dynamic = settings->mode == MODE_DYNAMIC;
@@ -120,10 +144,7 @@ Bytes generate_cmake(const Project *project, const Settings *settings, const Pla
     if (!is_dynamic && !strstr(project_fact(project, "generator"), "Ninja"))
         note("warning: only Ninja has job pools, so in static mode nothing but -j limits this "
              "build");
-    if (settings->file)
-        bytes_format(&script,
-                     "set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS %s)\n",
-                     quote_for_cmake(settings->file));
+    watch_settings(&script, project, settings);
     const char *name;
     json_t *depths = plan_pool_depths(plan->pools), *depth, *assignments = json_object();
     json_object_foreach(depths, name, depth) {

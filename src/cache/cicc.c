@@ -13,7 +13,16 @@
 #include <unistd.h>
 
 // A trail, one for each object and architecture, describes the last text that was compiled.
-enum { TRAIL_TOOL, TRAIL_FLAGS, TRAIL_TEXT_KEY, TRAIL_MODULE_ID, TRAIL_TEXT, TRAIL_IS_KEYED };
+enum {
+    TRAIL_TOOL,
+    TRAIL_FLAGS,
+    TRAIL_TEXT_KEY,
+    TRAIL_MODULE_ID,
+    TRAIL_TEXT,
+    TRAIL_IS_KEYED,
+    TRAIL_PATHS,
+    TRAIL_SOURCE
+};
 
 // A key pass is taken to cost this many runs of cudafe++, until it has been measured.
 static const double KEY_PASS_PER_CUDAFE = 1.3, LEAST_KEY_PASS_SECONDS = 0.3;
@@ -21,7 +30,7 @@ static const double KEY_PASS_PER_CUDAFE = 1.3, LEAST_KEY_PASS_SECONDS = 0.3;
 typedef struct {
     const Lookup *lookup;
     DeviceInput input;
-    Hash flags, text_key, exact_input;
+    Hash text_key, exact_input;
     DeviceOutput key_pass;
     pid_t early_compile; // or -1
 } Attempt;
@@ -37,8 +46,6 @@ static bool read_input(const Lookup *lookup, DeviceInput *input) {
 static Outline compute_keys(Attempt *attempt) {
     const Lookup *lookup = attempt->lookup;
     Outline outline = outline_of(attempt->input.text, false);
-    attempt->flags = lookup->call.flags;
-    hash_nest(&attempt->flags, "source", lookup->call.source);
     attempt->text_key = lookup_key(lookup, "device text");
     hash_nest(&attempt->text_key, "text", outline.key);
     hash_bytes(&attempt->text_key, "module id", attempt->input.module_id);
@@ -69,12 +76,20 @@ static void link_ir_key(const Lookup *lookup, const DeviceOutput *key_pass, Byte
                   &(Entry){.parts[0] = hash_as_bytes(&result_key)});
 }
 
+// The source's name as given, and its real path. Both go into the compiled code.
+static Bytes paths_of(const Lookup *lookup) {
+    Words words = lookup->work.command.words;
+    return bytes_view(words_quote(WORDS(words_value(words, "--orig_src_file_name"),
+                                        words_value(words, "--orig_src_path_name"))));
+}
+
 static void leave_trail(const Attempt *attempt, Hash result_key, const Entry *result) {
     const Lookup *lookup = attempt->lookup;
     link_ir_key(lookup, &attempt->key_pass, result->parts[RESULT_MESSAGES], result_key);
-    Entry trail = {{hash_as_bytes(&lookup->tool), hash_as_bytes(&attempt->flags),
+    Entry trail = {{hash_as_bytes(&lookup->tool), hash_as_bytes(&lookup->call.flags),
                     hash_as_bytes(&attempt->text_key), attempt->input.module_id,
-                    attempt->input.text, bytes_view(attempt->key_pass.succeeded ? "yes" : "")},
+                    attempt->input.text, bytes_view(attempt->key_pass.succeeded ? "yes" : ""),
+                    paths_of(lookup), hash_as_bytes(&lookup->call.source)},
                    result->seconds};
     store_put(lookup->store, lookup_trail_key(lookup), &trail);
 }
@@ -213,8 +228,11 @@ static const char *reuse(Attempt *attempt, Outcome *outcome) {
         return "first compile";
     if (!bytes_equal(trail.parts[TRAIL_TOOL], hash_as_bytes(&lookup->tool)))
         return "toolkit changed";
-    if (!bytes_equal(trail.parts[TRAIL_FLAGS], hash_as_bytes(&attempt->flags)))
+    if (!bytes_equal(trail.parts[TRAIL_FLAGS], hash_as_bytes(&lookup->call.flags)))
         return "flags changed";
+    if (!bytes_equal(trail.parts[TRAIL_SOURCE], hash_as_bytes(&lookup->call.source)))
+        return bytes_equal(trail.parts[TRAIL_PATHS], paths_of(lookup)) ? "module id changed"
+                                                                       : "the file's path changed";
     Entry old = {0};
     Hash old_text_key;
     bool has_old_result = bytes_equal(trail.parts[TRAIL_MODULE_ID], attempt->input.module_id) &&

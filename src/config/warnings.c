@@ -1,9 +1,13 @@
 #include "config/warnings.h"
 
+#include "base/file.h"
 #include "base/spelling.h"
 #include "base/units.h"
+#include "host/lifeline.h"
+#include "host/lock.h"
 #include "host/resources.h"
 
+#include <inttypes.h>
 #include <strings.h>
 #include <unistd.h>
 
@@ -44,7 +48,8 @@ static Spelling nearest(const char *name, Words names) {
     return strcasestr(rest, "JOBS") ? (Spelling){"THREADS", false} : spelling_nearest(rest, names);
 }
 
-Words unknown_variables(void) {
+// A line for each variable of the environment that has no effect.
+static Words unknown_variables(void) {
     Words lines = {0}, names = known_names(FOR_ENVIRONMENT);
     for (char **variable = environ; *variable; variable++) {
         const char *name = our_name(*variable);
@@ -75,11 +80,15 @@ static void warn_of_cmake_variables(const Project *project) {
     }
 }
 
+void warn_of_threads(long threads, const char *origin) {
+    long cpus = threads > 1 ? host_cpus().count : 1;
+    if (threads > cpus)
+        note("warning: %s asks for %ld threads, but there %s only %ld CPU%s to use here", origin,
+             threads, cpus == 1 ? "is" : "are", cpus, cpus == 1 ? "" : "s");
+}
+
 static void warn_of_budgets(const Settings *settings) {
-    long cpus = settings->threads == UNSET ? 0 : host_cpus().count;
-    if (settings->threads > cpus)
-        note("warning: %s asks for %ld threads, but the CPUs available here are %ld",
-             settings_origin(settings, "parallel.threads"), settings->threads, cpus);
+    warn_of_threads(settings->threads, settings_origin(settings, "parallel.threads"));
     uint64_t free_bytes = settings->memory ? host_free_memory().bytes : 0;
     if (settings->memory > free_bytes)
         note("warning: %s allows %s of memory, but only %s is free here; the build may run out",
@@ -87,10 +96,28 @@ static void warn_of_budgets(const Settings *settings) {
              format_size(free_bytes));
 }
 
-void settings_warn(const Settings *settings, const Project *project) {
-    Words lines = unknown_variables();
+static void print_warnings(Words lines) {
     for (size_t i = 0; i < lines.count; i++)
         note("warning: %s", lines.items[i]);
+}
+
+void settings_warn(const Settings *settings, const Project *project) {
+    print_warnings(unknown_variables());
     warn_of_cmake_variables(project);
     warn_of_budgets(settings);
+}
+
+void warn_once_in_build(const Project *project) {
+    Words lines = unknown_variables();
+    Lifeline lifeline = lines.count ? lifeline_of_this_process() : (Lifeline){0};
+    if (!lifeline.tool.pid || lifeline.supervisor.pid) // which has warned already
+        return;
+    const char *path = project_file(project, "warned"),
+               *build = text_format("%d-%" PRIu64, lifeline.tool.pid, lifeline.tool.start_time);
+    int lock = lock_take(project_file(project, "warned.lock"), LOCK_BRIEFLY);
+    if (lock < 0)
+        return;
+    if (!text_equal(file_text(path), build) && file_write(path, bytes_view(build)))
+        print_warnings(lines);
+    lock_drop(lock);
 }

@@ -4,7 +4,9 @@
 #include "config/project.h"
 #include "config/settings.h"
 
-// A line for each FORGE_ variable of the environment that has no effect.
-Words unknown_variables(void);
-// Warns of those, of CMake variables that look mistyped, and of a budget above the machine's.
+// Warns of FORGE_ variables that have no effect, and of a budget above the machine's.
 void settings_warn(const Settings *settings, const Project *project);
+// For a launcher: of those in the environment, unless another of its build has done so.
+void warn_once_in_build(const Project *project);
+// Warns if they are more than the CPUs. `origin` is what asked for them.
+void warn_of_threads(long threads, const char *origin);

@@ -3,6 +3,7 @@
 #include "base/path.h"
 #include "host/child.h"
 #include "host/events.h"
+#include "job/record.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -33,7 +34,23 @@ static char *swap_variable(const char *name, const char *value) {
     return previous;
 }
 
-void ccache_run_if_in_front(const LaunchRequest *request, Words command, size_t compiler) {
+// ccache calls us back for all that it runs, and that call wakes this process. Without one, it had
+// the result.
+static _Noreturn void run_ccache(JobContext *context, const LaunchRequest *request, Words command) {
+    job_begin(context, request->source, request->object, command);
+    Outcome outcome = child_run(
+        (Command){.words = command, .output = OUTPUT_INHERITED, .may_start_daemon = true});
+    events_wait(0, -1);
+    if (!outcome.status && !events_take_wake()) {
+        job_add_reuse(context->job, (Reuse){.kind = STAGE_COMPILE, .is_hit = true},
+                      "found by ccache");
+        job_record(context, 0, false);
+    }
+    events_exit_like(outcome.status);
+}
+
+void ccache_run_if_in_front(JobContext *context, const LaunchRequest *request, Words command,
+                            size_t compiler) {
     const char *ccache = find_ccache(command, compiler);
     if (!ccache)
         return;
@@ -42,14 +59,12 @@ void ccache_run_if_in_front(const LaunchRequest *request, Words command, size_t 
             return; // it would replace ours
     // ccache splits its prefix at spaces. This name has none, wherever we are installed.
     const char *self = text_format("/proc/%d/exe", getpid());
-    Words context =
+    Words saved =
         WORDS((char *)request->build_dir, (char *)request->source, (char *)request->object,
               (char *)ccache, swap_variable("CCACHE_PREFIX", self),
               swap_variable("CCACHE_PREFIX_CPP", self));
-    setenv(CONTEXT_VARIABLE, words_quote(context), 1);
-    events_exit_like(
-        child_run((Command){.words = command, .output = OUTPUT_INHERITED, .may_start_daemon = true})
-            .status);
+    setenv(CONTEXT_VARIABLE, words_quote(saved), 1);
+    run_ccache(context, request, command);
 }
 
 bool ccache_resume(char **arguments, LaunchRequest *request, Words *command) {
@@ -63,6 +78,7 @@ bool ccache_resume(char **arguments, LaunchRequest *request, Words *command) {
     *request =
         (LaunchRequest){context.items[BUILD_DIR], context.items[SOURCE], context.items[OBJECT],
                         (int)strtol(arguments[0] + strlen("/proc/"), NULL, 10)};
+    events_wake(request->outer_launcher);
     char *key = words_have(words_from(arguments), "-E") ? "prefix_command_cpp" : "prefix_command";
     Outcome own = child_run((Command){.words = WORDS(context.items[CCACHE], "--get-config", key)});
     *command = words_split(own.status ? "" : bytes_text(own.out), " \n");

@@ -2,7 +2,7 @@
 // slot. It calls us back, as its prefix command, for each compiler that it really runs.
 #pragma once
 
-#include "base/text.h"
+#include "job/job.h"
 
 typedef struct {
     const char *build_dir;
@@ -13,7 +13,8 @@ typedef struct {
 
 // `compiler` is the index of the compiler in `command`, or the word count if it is not there.
 // Returns only if ccache is not in front of it.
-void ccache_run_if_in_front(const LaunchRequest *request, Words command, size_t compiler);
+void ccache_run_if_in_front(JobContext *context, const LaunchRequest *request, Words command,
+                            size_t compiler);
 
 // True if this process is that call back. `command` starts with the user's own prefix, if any.
 bool ccache_resume(char **arguments, LaunchRequest *request, Words *command);

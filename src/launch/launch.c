@@ -3,6 +3,7 @@
 #include "base/path.h"
 #include "cache/statistics.h"
 #include "config/load.h"
+#include "config/warnings.h"
 #include "host/events.h"
 #include "job/admit.h"
 #include "job/job_log.h"
@@ -59,6 +60,8 @@ static _Noreturn void run_job(const LaunchRequest *request, Words command) {
     JobContext context = {.project = project_open(request->build_dir)};
     context.settings = settings_load(&context.project, LOAD_QUIETLY);
     database_step_if_due(&context.project);
+    if (!behind_ccache)
+        warn_once_in_build(&context.project);
     const char *nvcc = project_fact(&context.project, "nvcc");
     size_t compiler = find_compiler(&context.project, command);
     bool is_nvcc = text_equal(command.items[compiler], nvcc);
@@ -68,7 +71,7 @@ static _Noreturn void run_job(const LaunchRequest *request, Words command) {
         is_nvcc = nvcc && text_equal(path_name(command.items[0]), path_name(nvcc));
     }
     if (request->source && !behind_ccache)
-        ccache_run_if_in_front(request, command, compiler);
+        ccache_run_if_in_front(&context, request, command, compiler);
 
     budget_mark_held();
     events_start();

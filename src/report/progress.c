@@ -32,6 +32,8 @@ bool progress_is_status(const char *line) {
 
 void progress_take_line(Progress *progress, const char *line) {
     bool is_status = progress_is_status(line);
+    if (is_status && text_ends(line, "] Re-checking globbed directories..."))
+        return; // CMake's look for a new forge.json, among others
     if (is_status) {
         progress->finished = strtol(line + 1, NULL, 10);
         progress->total = strtol(strchr(line, '/') + 1, NULL, 10);
