@@ -12,6 +12,8 @@ static const char *cause_of(const char *text, const json_error_t *error) {
     const char *token = text + MAX(error->position, 1) - 1, *before = token;
     while (before > text && strchr(" \t\r\n", *--before))
         continue;
+    if (!text[strspn(text, " \t\r\n")])
+        return "the file is empty; the least that JSON allows is {}";
     if (json_error_code(error) != json_error_invalid_syntax &&
         json_error_code(error) != json_error_end_of_input_expected)
         return error->text;
@@ -21,6 +23,11 @@ static const char *cause_of(const char *text, const json_error_t *error) {
         return text_format("JSON allows no trailing comma; remove the one before this %c", *token);
     if (text_ends(error->text, "near '''") || text_ends(error->text, "near '\u201C'"))
         return "JSON needs plain double quotes (\") around text";
+    if (text_starts(token, "```"))
+        return "this line is Markdown, not JSON; remove it";
+    if (text_starts(error->text, "invalid token"))
+        return text_format("%s; a value is a number, true, false, null, or text in double quotes",
+                           error->text);
     return error->text;
 }
 

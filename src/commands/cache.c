@@ -1,3 +1,4 @@
+#include "base/path.h"
 #include "base/units.h"
 #include "cache/statistics.h"
 #include "cache/store_size.h"
@@ -62,6 +63,8 @@ int command_cache(const Invocation *invocation) {
     uint64_t size = size_to_keep(action, &operands);
     if (*operands && operands[1])
         reject();
+    if (*operands && !action && !path_exists(*operands))
+        fail(EXIT_USAGE, "\"%s\" is neither clear, zero, trim nor a folder", *operands);
     Project project =
         project_choose(*operands ? *operands : invocation_option(invocation, "build"));
     Settings settings = settings_load(&project, LOAD_WITH_WARNINGS);

@@ -22,6 +22,16 @@ static _Noreturn void reject_value(const char *path, const char *key, const char
          json_line(value).data);
 }
 
+static _Noreturn void reject_setting(const char *path, const char *key, const Setting *row,
+                                     const json_t *value) {
+    Settings scratch; // larger than a rule, too
+    bool is_quoted =
+        json_is_string(value) && value_from_text(row, &scratch, json_string_value(value), "/");
+    reject_value(path, key,
+                 text_format("%s%s", value_allowed(row), is_quoted ? " without quotes" : ""),
+                 value);
+}
+
 static _Noreturn void reject_key(const char *path, const char *key, const char *allowed) {
     fail(EXIT_USAGE, "%s: unknown key \"%.200s\"; allowed here: %s", path, key, allowed);
 }
@@ -50,7 +60,7 @@ static void read_rules(Settings *settings, const Setting *row, json_t *list, con
             if (!field)
                 reject_key(rule.origin, name, names_under(RULE_TABLE, ""));
             if (!json_is_null(value) && !value_from_json(field, &rule, value, NULL))
-                reject_value(rule.origin, name, value_allowed(field), value);
+                reject_setting(rule.origin, name, field, value);
         }
         settings_add_rule(settings, rule);
     }
@@ -76,7 +86,7 @@ static void read_section(Settings *settings, json_t *section, const char *prefix
         if (row->kind == KIND_RULES)
             read_rules(settings, row, value, path);
         else if (!value_from_json(row, settings, value, path_parent(path)))
-            reject_value(path, key, value_allowed(row), value);
+            reject_setting(path, key, row, value);
         settings->origins[row - SETTING_TABLE.rows] = path;
     }
 }
@@ -87,7 +97,10 @@ void settings_read_file(Settings *settings, const char *path) {
         fail(EXIT_USAGE, "%s: the top level must be an object", path);
     json_t *version = json_object_get(top, "version");
     if (version && json_number_value(version) != SETTINGS_FORMAT)
-        reject_value(path, "version", "1 (a later format needs a later ForgeParallel)", version);
+        reject_value(path, "version",
+                     json_is_number(version) ? "1 (a later format needs a later ForgeParallel)"
+                                             : "the number 1",
+                     version);
     json_object_del(top, "version");
     json_object_del(top, "$schema");
     read_section(settings, top, "", path);

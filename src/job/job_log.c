@@ -30,7 +30,7 @@ static Bytes profiling_lines(const Job *job, long level) {
                      format_size(run->peak));
         if (level == PROFILING_FULL)
             bytes_format(&lines, ", CPU %.3f s, waited %.3f s for %s", run->cpu_seconds,
-                         run->started - run->queued, run->lacked_memory ? "memory" : "a slot");
+                         run->started - run->queued, run->lacked_memory ? "memory" : "a thread");
         bytes_format(&lines, "\n");
     }
     if (level >= PROFILING_BASIC)

@@ -63,7 +63,7 @@ const char *waiting_explanation(Shared *shared, int ticket, double since, double
     build->wait_explained = now;
     pid_t process = other->lifeline.tool.pid > 0 ? other->lifeline.tool.pid : other->owner.pid;
     return text_format("waiting for %s that another build holds (process %d in %s%s%s)",
-                       tickets[ticket].lacked_memory ? "memory" : "a slot", process,
+                       tickets[ticket].lacked_memory ? "memory" : "a thread", process,
                        process_folder(process), *other->label.file ? ", making " : "",
                        other->label.file);
 }

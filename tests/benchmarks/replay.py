@@ -28,7 +28,9 @@ def main() -> None:
             run("git", "-C", project, "checkout", "-q", commit)
             for tree in trees:
                 run("ninja", "-C", tree.folder, "build.ninja")
-            objects = run("ninja", "-C", trees[0].folder, "-n", *trees[0].targets).count("Building CUDA")
+            # Under its own name, a dry run stops at CMake's look for a new forge.json.
+            (trees[0].folder / "dry.ninja").write_text("include build.ninja\n")
+            objects = run("ninja", "-C", trees[0].folder, "-f", "dry.ninja", "-n", *trees[0].targets).count("Building CUDA")
             times = {tree.tool: timed(*tree.command()) for tree in trees}
             totals = {tool: totals[tool] + seconds for tool, seconds in times.items()}
             show(f"{commit}: {objects} objects", ", ".join(f"{seconds:6.1f} s {tool}" for tool, seconds in times.items()))

@@ -82,6 +82,8 @@ class TestAnswers(FakeBuildTest):
                               ('{"cache": {"enabled": true # on\n}}', "no comments"), ("{}\n// End.", "2:1: JSON allows no comments"),
                               ('{"cache": {"enabled": true,\r\n}}', "2:1: JSON allows no trailing comma"),
                               ('{"parallel": {"rules": [{"match": "a"}, ]}}', "trailing comma; remove the one before this ]"),
+                              (" \n", "the file is empty"), ("```json\n{}\n```", "Markdown"), ('{"cache": {"enabled": True}}', "true, false, null"),
+                              ('{"version": "1"}', "must be the number 1"), ('{"cache": {"enabled": "true"}}', "true or false without quotes"),
                               ("{'cache': {}}", "plain double quotes"), ("{\u201ccache\u201d: {}}", "plain double quotes"),
                               ('{"cache": {"dir": "a//b,]" "enabled": true}}', "'}' expected")]:
             self.write("forge.json", text)

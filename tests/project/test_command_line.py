@@ -37,7 +37,7 @@ class TestCommandLine(ProjectTest):
         self.assertIn("forge-parallel explain", self.helper("--help").stdout)
         self.assertRegex(self.helper("--version").stdout, r"^forge-parallel \d+\.\d+\.\d+\n$")
         for arguments in [[], ["nonsense"], ["threads", "--fast"], ["threads", "x"], ["flags"], ["pools", "--build"],
-                          ["build", "nowhere"], ["cache", "trim"]]:
+                          ["build", "nowhere"], ["cache", "trim"], ["cache", "claer"]]:
             self.assertTrue(self.helper(*arguments, status=2).stderr)
 
     def test_thread_variables_in_order(self):

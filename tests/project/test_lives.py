@@ -34,7 +34,7 @@ class TestDeaths(FakeBuildTest):
         self.start_build(self.top / "other", SECONDS_EACH=60)
         self.wait_for(self.started)
         waiter = self.start_job("ninja", "-C", self.tree)
-        self.assertRegex(waiter.stderr.readline(), rf"waiting for a slot that another build holds \(process \d+ in {self.top}/other")
+        self.assertRegex(waiter.stderr.readline(), rf"waiting for a thread that another build holds \(process \d+ in {self.top}/other")
         os.killpg(waiter.pid, signal.SIGINT)
         self.assertNotEqual(self.finish(waiter, None).returncode, 0)
         self.assertEqual(len(self.started()), 1)
