@@ -50,16 +50,18 @@ target_compile_options(forge-core PUBLIC -Wall -Wextra -Wconversion)
 target_link_libraries(forge-core PUBLIC Found::jansson Found::xxHash Found::zstd Threads::Threads
                                         ${CMAKE_DL_LIBS} m)
 
-# It is loaded into compilers, whatever C library they were built for.
-add_library(forge-watch MODULE src/preload/watch.c)
-target_include_directories(forge-watch PRIVATE src)
-target_compile_definitions(forge-watch PRIVATE _GNU_SOURCE)
-target_compile_options(
-  forge-watch PRIVATE -Wall -Wextra -Wconversion -fvisibility=hidden -U_FORTIFY_SOURCE
-                      -fno-stack-protector -fno-sanitize=all -fno-lto)
-target_link_options(forge-watch PRIVATE -nostdlib -fno-sanitize=all
-                    LINKER:--no-as-needed,-l:libdl.so.2,-s)
-add_dependencies(forge-core forge-watch)
+# These are loaded into other programs, whatever C library they were built for.
+foreach(name watch intercept)
+  add_library(forge-${name} MODULE src/preload/${name}.c)
+  target_include_directories(forge-${name} PRIVATE src)
+  target_compile_definitions(forge-${name} PRIVATE _GNU_SOURCE)
+  target_compile_options(
+    forge-${name} PRIVATE -Wall -Wextra -Wconversion -fvisibility=hidden -U_FORTIFY_SOURCE
+                          -fno-stack-protector -fno-sanitize=all -fno-lto)
+  target_link_options(forge-${name} PRIVATE -nostdlib -fno-sanitize=all LINKER:-s)
+  add_dependencies(forge-core forge-${name})
+endforeach()
+target_link_options(forge-watch PRIVATE LINKER:--no-as-needed,-l:libdl.so.2)
 
 # See src/base/embed.h. The assembler finds these files, so the compiler cannot list them.
 file(GLOB embedded CONFIGURE_DEPENDS "${top_pattern}/plugin/probe/*"
@@ -69,6 +71,8 @@ target_compile_options(
                      "SHELL:-Xassembler -I -Xassembler \"${PROJECT_BINARY_DIR}\"")
 set_property(SOURCE src/trace/trace.c PROPERTY OBJECT_DEPENDS
                                                "${PROJECT_BINARY_DIR}/libforge-watch.so")
+set_property(SOURCE src/trace/interception.c PROPERTY OBJECT_DEPENDS
+                                               "${PROJECT_BINARY_DIR}/libforge-intercept.so")
 set_property(SOURCE src/probe/gpu.c src/probe/baked.c src/report/exports.c PROPERTY OBJECT_DEPENDS
                                                                                     ${embedded})
 # A debug build must measure the same peaks.

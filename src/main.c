@@ -1,8 +1,11 @@
 #include "commands/command.h"
+#include "commands/intercepted.h"
 #include "host/child.h"
 #include "launch/debug_limit.h"
 #include "launch/launch.h"
 #include "launch/stand_in.h"
+#include "prefix/prefix.h"
+#include "trace/interception.h"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -21,7 +24,11 @@ int main(int count, char **arguments) {
     occupy_closed_streams();
     arena_adopt_json();
     stand_in_run_if_called(arguments);
+    if (text_equal(arguments[1], "intercepted"))
+        run_intercepted(arguments + 2);
+    interception_leave(); // the helper's own compilers are inside the budget already
     launch_if_behind_ccache(arguments);
+    prefix_run_if_called(arguments);
     if (text_equal(arguments[1], "launch"))
         launch_compile(arguments + 2);
     if (text_equal(arguments[1], "launch-link"))

@@ -14,7 +14,10 @@ endfunction()
 
 function(_forge_parallel_start)
   _forge_parallel_is_active(active)
+  # For custom commands. It is empty, and so harmless, while the module is inactive.
+  set(ForgeParallel_PREFIX "" CACHE INTERNAL "")
   if(active)
+    set(ForgeParallel_PREFIX "${CMAKE_BINARY_DIR}/forge/prefix" CACHE INTERNAL "")
     cmake_language(DEFER DIRECTORY "${CMAKE_SOURCE_DIR}" CALL _forge_parallel_apply 8)
   elseif(NOT DEFINED FORGE_PARALLEL OR FORGE_PARALLEL)
     message(STATUS "ForgeParallel: inactive; it needs Linux, and Ninja or Unix Makefiles")
@@ -67,6 +70,8 @@ function(_forge_parallel_apply patience)
   _forge_parallel_describe_targets()
   _forge_parallel_describe_project()
   _forge_parallel_run(configure "${CMAKE_BINARY_DIR}")
+  _forge_parallel_find_helper(helper)
+  file(CREATE_LINK "${helper}" "${ForgeParallel_PREFIX}" SYMBOLIC COPY_ON_ERROR)
 
   # CMake reads the variable only while the property is unset.
   get_property(has_pools GLOBAL PROPERTY JOB_POOLS SET)

@@ -74,6 +74,11 @@ char *path_within(const char *path, const char *base) {
     return path_relative(path_join(real_folder, path_name(absolute)), real_base);
 }
 
+char *path_with_suffix(const char *path, const char *suffix) {
+    const char *dot = strrchr(path_name(path), '.');
+    return text_format("%.*s.%s", (int)(dot ? (size_t)(dot - path) : strlen(path)), path, suffix);
+}
+
 bool path_exists(const char *path) {
     return access(path, F_OK) == 0;
 }
@@ -102,4 +107,11 @@ char *path_find_program(const char *name, const char *search_path) {
 
 char *path_self(void) {
     return text_format("/proc/%d/exe", getpid());
+}
+
+char *path_of_helper(void) {
+    char real[PATH_MAX];
+    if (!realpath("/proc/self/exe", real))
+        fail_errno("find", "the helper's own file");
+    return text_format("%s", real);
 }

@@ -14,6 +14,8 @@ const char *path_expand_home(const char *path);
 char *path_relative(const char *path, const char *base);
 // As path_relative for any path, also where one of the two was reached through a link.
 char *path_within(const char *path, const char *base);
+// With its last ".suffix" replaced, or this one added.
+char *path_with_suffix(const char *path, const char *suffix);
 bool path_exists(const char *path);
 // The nearest folder, from absolute `start` upwards, that holds `name`; or NULL.
 char *path_find_upwards(const char *start, const char *name);
@@ -21,3 +23,5 @@ char *path_find_upwards(const char *start, const char *name);
 char *path_find_program(const char *name, const char *search_path);
 // This executable, for as long as this process lives, even once an upgrade has replaced its file.
 char *path_self(void);
+// Its file, for what may outlive this process.
+char *path_of_helper(void);

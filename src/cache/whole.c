@@ -155,8 +155,9 @@ static const char *collect_outputs(const Whole *whole, Words written, Entry *res
         const char *path = written.items[i];
         if (text_equal(path_absolute(path, NULL), path_absolute(compile->object, NULL)))
             continue;
-        if (side_files == MOST_SIDE_FILES || !(text_equal(path, flags_depfile(compile->flags)) ||
-                                               text_ends(path, ".d") || text_ends(path, ".dwo")))
+        if (side_files == MOST_SIDE_FILES ||
+            !(text_equal(path, flags_depfile(compile->flags, compile->object)) ||
+              text_ends(path, ".d") || text_ends(path, ".dwo")))
             return text_format("it writes another file: %s", path_name(path));
         if (!file_read(path, &result->parts[FIRST_SIDE_PART + side_files++]))
             return "unreadable output";

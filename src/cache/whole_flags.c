@@ -1,6 +1,7 @@
 #include "cache/whole_flags.h"
 
 #include "base/file.h"
+#include "base/path.h"
 
 // Each name is a prefix, unless it ends in a space.
 static const struct {
@@ -72,9 +73,16 @@ bool flags_record_folder(Words flags) {
     return false;
 }
 
-const char *flags_depfile(Words flags) {
-    const char *depfile = words_value(flags, "-MF");
-    return depfile ? depfile : words_value(flags, "--dependency-output");
+const char *flags_depfile(Words flags, const char *object) {
+    const char *named = NULL, *implied = NULL;
+    for (char **flag = flags.items; flag < flags.items + flags.count; flag++) {
+        const char *rest = text_after(*flag, "-MF");
+        if (rest || (rest = text_after(*flag, "--dependency-output")))
+            named = *rest ? rest + (*rest == '=') : flag[1];
+        if (TEXT_IS_ANY(*flag, "-MD", "-MMD") || text_ends(*flag, "-dependencies-with-compile"))
+            implied = path_with_suffix(object, "d");
+    }
+    return named ? named : implied;
 }
 
 bool flags_ask_for_own_gpu(Words flags) {

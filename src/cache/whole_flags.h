@@ -11,6 +11,6 @@ Words flags_of_nvcc(const NvccOptions *options);
 const char *flags_obstacle(Words flags);
 // Whether the object records the working folder.
 bool flags_record_folder(Words flags);
-// The value of -MF, or NULL.
-const char *flags_depfile(Words flags);
+// The value of -MF, else the name that -MD implies, else NULL.
+const char *flags_depfile(Words flags, const char *object);
 bool flags_ask_for_own_gpu(Words flags);

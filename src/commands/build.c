@@ -1,13 +1,11 @@
 // cmake --build with a wide -j, so that the scheduler sees all the work that is ready.
 #include "base/path.h"
-#include "base/units.h"
 #include "commands/command.h"
 #include "commands/supervise.h"
-#include "history/timeline.h"
 #include "host/events.h"
+#include "nvcc/compilers.h"
 #include "policy/budget.h"
 #include "policy/window.h"
-#include "report/summary.h"
 #include "sched/ledger.h"
 
 #include <stdlib.h>
@@ -15,6 +13,7 @@
 typedef struct {
     const Invocation *invocation;
     Project project;
+    bool is_dynamic;
     Survey survey;
     Supervisor supervisor;
 } TreeBuild;
@@ -37,6 +36,7 @@ static long choose_window(TreeBuild *build, LoadStyle style) {
     const Project *project = &build->project;
     Settings settings = settings_load(project, style);
     long threads = build->supervisor.progress.threads = budget_threads(&settings);
+    build->is_dynamic = settings.mode == MODE_DYNAMIC;
     if (budget_is_held_above())
         return 1;
     bool names_targets = invocation_option(invocation, "target") != NULL;
@@ -82,6 +82,9 @@ static int run_build(TreeBuild *build) {
         }
     }
     bool wide = is_wide(build, window);
+    // Custom commands, FindCUDA's among them, may call nvcc.
+    if (build->survey.unheld && build->is_dynamic)
+        supervisor_intercept(&build->project, NVCC_NAMES);
     // Under make, the lines of a sub-build that is allowed to fail look just like ours.
     if (wide || build->supervisor.is_ninja)
         build->supervisor.failures_left =
@@ -96,7 +99,6 @@ static int run_build(TreeBuild *build) {
 
 int command_build(const Invocation *invocation) {
     Project project = project_choose(invocation_operand(invocation));
-    uint64_t recorded_before = timeline_size(&project);
     const char *generator = project_fact(&project, "generator");
     TreeBuild build = {invocation, project, .supervisor = supervisor_start(&project)};
     build.supervisor.is_ninja = generator && strstr(generator, "Ninja");
@@ -106,11 +108,7 @@ int command_build(const Invocation *invocation) {
         setenv("CLICOLOR_FORCE", "1", 0); // or Ninja strips the compilers' colours
 
     int status = run_build(&build);
-    double seconds = clock_now() - build.supervisor.progress.started;
-    bool has_compiled = timeline_size(&project) != recorded_before;
-    summary_print(has_compiled ? timeline_last_build(&project) : (Timeline){0}, seconds,
-                  status != 0);
-    fflush(stdout);
+    supervisor_summarise(&build.supervisor, &project, status);
     if (events_interruption())
         events_exit_like(status);
     return status ? EXIT_FAILURE : EXIT_SUCCESS;

@@ -24,6 +24,12 @@ static const CommandSpec COMMANDS[] = {
      "Print each limit and decision, and where it came from.", command_explain},
     {"build", "[DIR] [--target NAME] [--config NAME] [-- BUILD_TOOL_OPTIONS]",
      "Run cmake --build with a wide window, live progress and a summary.", command_build},
+    {"run", "[-- COMMAND...]",
+     "Run any build, such as pip, make or cargo, with its compilers inside the budget and cached.",
+     command_run},
+    {"link", "DIR [--nvcc PATH]",
+     "Make DIR a stand-in for the CUDA toolkit, whose nvcc goes through ForgeParallel.",
+     command_link},
     {"compdb", "DIR [--nvcc]", "Write DIR/forge/compile_commands.json for clang tools.",
      command_compdb},
     {"refresh", "DIR", NULL, command_refresh},
@@ -79,7 +85,9 @@ static int print_help(const CommandSpec *only) {
         if (spec->summary && (!only || only == spec))
             printf("forge-parallel %s %s\n    %s\n", spec->name, spec->usage, spec->summary);
     if (!only)
-        puts("forge-parallel --help | --version\n\n"
+        puts("forge-parallel COMPILER ARGUMENTS...\n"
+             "    Run one call of nvcc, GCC, Clang or glslangValidator inside the budget.\n"
+             "forge-parallel --help | --version\n\n"
              "Exit status: 0 for success, 2 for a usage or settings error, 1 for any other "
              "failure.");
     return EXIT_SUCCESS;
@@ -122,6 +130,8 @@ static int run_command(const CommandSpec *spec, char **arguments) {
     while (*arguments && !text_equal(*arguments, "--")) {
         if (TEXT_IS_ANY(*arguments, "--help", "-h"))
             return print_help(spec);
+        if (spec->run == command_run && **arguments != '-')
+            return spec->run(&(Invocation){.passed_on = words_from(arguments)});
         if (**arguments == '-')
             arguments += read_option(spec, arguments, &invocation);
         else

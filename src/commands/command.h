@@ -28,6 +28,8 @@ int command_pools(const Invocation *invocation);
 int command_config(const Invocation *invocation);
 int command_explain(const Invocation *invocation);
 int command_build(const Invocation *invocation);
+int command_run(const Invocation *invocation);
+int command_link(const Invocation *invocation);
 int command_compdb(const Invocation *invocation);
 int command_refresh(const Invocation *invocation);
 int command_report(const Invocation *invocation);

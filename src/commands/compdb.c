@@ -13,7 +13,7 @@
 int command_compdb(const Invocation *invocation) {
     const char *folder = path_absolute(invocation_operand(invocation), NULL);
     Project project = project_exists(folder) ? project_open(folder)
-                                             : (Project){.build_dir = folder, .source_dir = folder};
+                                             : (Project){folder, folder, folder, folder, {0}};
     puts(database_convert(&project, invocation_option(invocation, "nvcc") ? FOR_NVCC : FOR_CLANG));
     return EXIT_SUCCESS;
 }

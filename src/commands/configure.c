@@ -13,6 +13,14 @@ int command_configure(const Invocation *invocation) {
     // In this order, so that the launcher goes in front of the step that settles debug flags.
     Bytes script = apply_code_settings(&project, &settings, plan.targets);
     bytes_format(&script, "%s", generate_cmake(&project, &settings, &plan).data);
+    if (project_fact(&project, "may_call_nvcc_itself"))
+        bytes_format(&script, "message(STATUS \"ForgeParallel: %s\")\n",
+                     settings.mode == MODE_STATIC
+                         ? "in static mode, nvcc in custom commands (FindCUDA's too) is outside "
+                           "the budget and the cache"
+                         : "nvcc in custom commands (FindCUDA's too) is outside the budget and the "
+                           "cache, unless you build with `forge-parallel build` or put "
+                           "\\${ForgeParallel_PREFIX} in front of it");
     file_update(project_file(&project, "plan.cmake"), script);
     return EXIT_SUCCESS;
 }

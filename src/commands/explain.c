@@ -1,8 +1,10 @@
 #include "base/units.h"
 #include "commands/command.h"
 #include "commands/explain_file.h"
+#include "config/bare_project.h"
 #include "config/rules.h"
 #include "config/value.h"
+#include "history/timeline.h"
 #include "host/resources.h"
 #include "policy/budget.h"
 #include "policy/threads.h"
@@ -78,8 +80,11 @@ static void print_facts(const json_t *facts) {
 int command_explain(const Invocation *invocation) {
     const char *path = invocation_operand(invocation),
                *as_json = invocation_option(invocation, "json");
-    Project project = project_choose(invocation_option(invocation, "build"));
+    const char *folder = invocation_option(invocation, "build");
+    Project project = path ? timeline_choose_project(folder) : project_choose(folder);
     Settings settings = settings_load(&project, LOAD_WITH_WARNINGS);
+    if (project.build_dir && project_is_bare(&project))
+        bare_project_focus(&project, path);
     KnownFile file = path ? file_find(&project, path) : (KnownFile){0};
     if (path && !as_json) {
         file_explain(file, &project, &settings);

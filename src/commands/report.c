@@ -1,5 +1,6 @@
 #include "base/file.h"
 #include "commands/command.h"
+#include "config/bare_project.h"
 #include "history/timeline.h"
 #include "report/analysis.h"
 #include "report/compare.h"
@@ -20,12 +21,13 @@ static NameStyle name_style(const char *name) {
 
 static Report read_report(const Invocation *invocation) {
     NameStyle names = name_style(invocation_option(invocation, "names"));
-    Project project = project_choose(invocation_operand(invocation));
+    Project project = timeline_choose_project(invocation_operand(invocation));
     Timeline timeline = timeline_last_build(&project);
     Report report = analyse(&timeline, names);
     if (report.file_count)
         return report;
-    fail(EXIT_FAILURE, "%s has no record of a build; %s", project.build_dir,
+    fail(EXIT_FAILURE, "%s has no record of a build; %s",
+         project_is_bare(&project) ? project.source_dir : project.build_dir,
          settings_load(&project, LOAD_QUIETLY).mode == MODE_STATIC
              ? "static mode (parallel.mode) keeps none"
              : "nothing has been compiled there yet");

@@ -3,6 +3,9 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/units.h"
+#include "config/bare_project.h"
+#include "config/load.h"
+#include "history/timeline.h"
 #include "host/child.h"
 #include "host/events.h"
 #include "host/lifeline.h"
@@ -10,8 +13,10 @@
 #include "policy/budget.h"
 #include "policy/window.h"
 #include "report/frame.h"
+#include "report/summary.h"
 #include "report/tool_output.h"
 #include "sched/ledger.h"
+#include "trace/interception.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -93,6 +98,7 @@ Supervisor supervisor_start(const Project *project) {
     if (getenv("FORGE_STATE_DIR"))
         setenv("FORGE_STATE_DIR", path_absolute(ledger_folder(), NULL), 1);
     return (Supervisor){
+        .recorded_before = timeline_size(project),
         .progress = {.tree = ledger_tree(project->build_dir),
                      .on_terminal = isatty(STDOUT_FILENO) && !text_equal(getenv("TERM"), "dumb"),
                      .started = clock_now(),
@@ -103,4 +109,17 @@ long supervisor_wide_window(const Settings *settings) {
     return window_within(
         budget_threads(settings),
         (WindowRoom){host_open_file_limit(), host_process_room(), budget_memory(settings)});
+}
+
+void supervisor_intercept(const Project *project, const char *names) {
+    timeline_gather_build();
+    setenv(PROJECT_VARIABLE, project->build_dir, 1);
+    interception_start(settings_cache_dir(&(Settings){0}, project), names);
+}
+
+void supervisor_summarise(const Supervisor *supervisor, const Project *project, int status) {
+    bool has_compiled = timeline_size(project) != supervisor->recorded_before;
+    summary_print(has_compiled ? timeline_last_build(project) : (Timeline){0},
+                  clock_now() - supervisor->progress.started, status != 0);
+    fflush(stdout);
 }

@@ -18,7 +18,8 @@ static const char FOR_BOTH[] = "DEBUG_LOG DEBUG_OPTION", FOR_ENVIRONMENT[] = "ST
                   FOR_CMAKE[] = "PARALLEL PARALLEL_EXECUTABLE";
 // What our processes tell each other, and what tests set.
 static const char INTERNAL[] =
-    "AHEAD BEHIND_CCACHE HOST_ROOT JOB SLOT_HELD SUPERVISOR TRACE_LOG WINDOW";
+    "AHEAD BEHIND_CCACHE BUILD_ID HOST_ROOT INTERCEPTED INTERCEPTOR INTERCEPT_LIBRARY PROJECT JOB "
+    "SLOT_HELD SUPERVISOR TRACE_LOG WINDOW";
 
 static Words known_names(const char *others) {
     Words names = {0};

@@ -1,16 +1,20 @@
 #include "history/timeline.h"
 
 #include "base/file.h"
+#include "base/path.h"
+#include "config/bare_project.h"
 #include "history/records.h"
 #include "host/process.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum { TIMELINE_FORMAT = 1, TIMELINE_LIMIT = 64 << 20 };
 
 static const char CURRENT[] = "timeline.jsonl", PREVIOUS[] = "timeline.old.jsonl";
+static const char BUILD_VARIABLE[] = "FORGE_BUILD_ID";
 
 static char *member_text(const char *key, const char *value) {
     return text_format("\"%s\":%s", key, json_line(json_text(value)).data);
@@ -25,9 +29,33 @@ static bool opens_with_build(const char *path, const char *build) {
     return bytes_contain((Bytes){opening, size, 0}, member_text("build", build));
 }
 
+static time_t last_written(const Project *project) {
+    struct stat status;
+    return stat(project_file(project, CURRENT), &status) == 0 ? status.st_mtime : 0;
+}
+
+Project timeline_choose_project(const char *folder) {
+    bool is_tree = folder ? project_exists(folder) || !path_exists(folder)
+                          : project_around().build_dir != NULL;
+    const char *record =
+        is_tree ? NULL : bare_project_find(path_absolute(folder ? folder : ".", NULL));
+    if (!record)
+        return project_choose(folder);
+    Project bare = project_open(record), tree = folder ? bare : project_choose(NULL);
+    return tree.build_dir && last_written(&tree) >= last_written(&bare) ? tree : bare;
+}
+
+static const char *name_of_build(ProcessId tool) {
+    return text_format("%d-%" PRIu64, tool.pid, tool.start_time);
+}
+
+void timeline_gather_build(void) {
+    setenv(BUILD_VARIABLE, name_of_build(process_identify(getpid())), 1);
+}
+
 void timeline_append(const Project *project, json_t *record) {
-    ProcessId tool = process_build_tool();
-    const char *build = text_format("%d-%" PRIu64, tool.pid, tool.start_time);
+    const char *build = getenv(BUILD_VARIABLE);
+    build = build ? build : name_of_build(process_build_tool());
     json_t *line = json_pack("{si ss}", "version", TIMELINE_FORMAT, "build", build);
     json_object_update(line, record);
     const char *path = project_file(project, CURRENT);

@@ -20,6 +20,11 @@ typedef struct {
     size_t count, capacity;
 } Timeline;
 
+// As project_choose, but a folder in which a build ran without the module counts too. Where there
+// are both, it is the one that was built last.
+Project timeline_choose_project(const char *folder);
+// Makes all that this process starts one build, however many build tools that runs.
+void timeline_gather_build(void);
 // Adds the format version, and which run of the build tool this is.
 void timeline_append(const Project *project, json_t *record);
 

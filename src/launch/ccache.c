@@ -77,9 +77,10 @@ bool ccache_resume(char **arguments, LaunchRequest *request, Words *command) {
     swap_variable("CCACHE_PREFIX_CPP", context.items[OWN_PREFIX_CPP]);
     *request =
         (LaunchRequest){context.items[BUILD_DIR], context.items[SOURCE], context.items[OBJECT],
-                        (int)strtol(arguments[0] + strlen("/proc/"), NULL, 10)};
+                        (int)strtol(arguments[0] + strlen("/proc/"), NULL, 10),
+                        .only_preprocesses = words_have(words_from(arguments), "-E")};
     events_wake(request->outer_launcher);
-    char *key = words_have(words_from(arguments), "-E") ? "prefix_command_cpp" : "prefix_command";
+    char *key = request->only_preprocesses ? "prefix_command_cpp" : "prefix_command";
     Outcome own = child_run((Command){.words = WORDS(context.items[CCACHE], "--get-config", key)});
     *command = words_split(own.status ? "" : bytes_text(own.out), " \n");
     words_add_all(command, arguments + 1);

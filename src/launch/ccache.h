@@ -9,6 +9,9 @@ typedef struct {
     const char *source; // NULL for a link
     const char *object;
     int outer_launcher; // its process id, if ccache is between it and this process; else 0
+    // The rest is for a command that came through the prefix.
+    const char *obstacle; // why it is only to be held inside the budget, or NULL
+    bool only_preprocesses, reads_input;
 } LaunchRequest;
 
 // `compiler` is the index of the compiler in `command`, or the word count if it is not there.

@@ -4,6 +4,7 @@
 #include "base/units.h"
 #include "cache/verify.h"
 #include "cache/whole_flags.h"
+#include "config/bare_project.h"
 #include "host/events.h"
 #include "launch/by_products.h"
 #include "launch/driver.h"
@@ -25,10 +26,6 @@ typedef struct {
     bool is_script, is_cacheable;
 } Making;
 
-bool launch_only_preprocesses(const Launch *launch) {
-    return launch->request.outer_launcher && words_have(launch->words, "-E");
-}
-
 // An nvcc whose stages we cannot see holds a slot for each thread that the project asked for. If
 // that is over the budget, the flag goes: a number of ours would spoil another cache's keys.
 static void fit_threads(const Making *making, Work *work) {
@@ -44,22 +41,23 @@ static void fit_threads(const Making *making, Work *work) {
     work->slots = 1;
     work->command.words = words_from(work->command.words.items);
     work->command.words.count = making->launch.compiler + 1;
-    words_add_all(&work->command.words, nvcc_call_write(&rest, OPTIONS_COPIES).items);
+    words_add_all(&work->command.words, nvcc_call_write(&rest, folder_beside_build()).items);
 }
 
 static Outcome run_untouched(const Making *making) {
     const Launch *launch = &making->launch;
     bool is_link = !launch->request.source;
-    Work work = {.kind = is_link                            ? STAGE_LINK
-                         : launch_only_preprocesses(launch) ? STAGE_PREPROCESS
-                                                            : STAGE_COMPILE,
+    Work work = {.kind = is_link                             ? STAGE_LINK
+                         : launch->request.only_preprocesses ? STAGE_PREPROCESS
+                                                             : STAGE_COMPILE,
                  .arch = "",
                  .command = {.words = launch->words,
                              .output = output_style_of_this_process(),
                              .may_start_daemon =
                                  launch->compiler > 0 || making->is_script ||
                                  (launch->is_nvcc && is_script(making->compile.host_compiler))},
-                 .is_unrepeatable = is_link && !words_have(launch->words, "-o")};
+                 .is_unrepeatable =
+                     launch->request.reads_input || (is_link && !words_have(launch->words, "-o"))};
     fit_threads(making, &work);
     Outcome outcome = admit_and_run(making->context, work).outcome;
     if (work.kind == STAGE_COMPILE)
@@ -71,6 +69,8 @@ static Outcome run_untouched(const Making *making) {
 static const char *what_is_in_front(const Making *making) {
     const Launch *launch = &making->launch;
     const char *name = path_name(launch->words.items[0]);
+    if (launch->request.obstacle)
+        return launch->request.obstacle;
     if (launch->compiler == launch->words.count)
         return text_format("not a C, C++ or CUDA compiler: %s", name);
     if (launch->compiler > 0)
@@ -88,11 +88,11 @@ static Outcome run_compiler(const Making *making, StageNotes *notes) {
     const Launch *launch = &making->launch;
     Words environment = words_from(environ);
     Outcome outcome;
-    const char *fallback = launch->request.source && !launch_only_preprocesses(launch)
+    const char *fallback = launch->request.source && !launch->request.only_preprocesses
                                ? what_is_in_front(making)
                                : NULL;
-    bool has_stages =
-        launch->is_nvcc && launch->request.source && !launch_only_preprocesses(launch) && !fallback;
+    bool has_stages = launch->is_nvcc && launch->request.source &&
+                      !launch->request.only_preprocesses && !fallback;
     if (!has_stages || (fallback = driver_run(making->context, launch->words.items[0],
                                               &making->options, &outcome, notes)))
         outcome = run_untouched(making);
@@ -144,7 +144,8 @@ static Outcome fetch_or_compile(const Making *making) {
 }
 
 static json_t *snapshot_of(const Making *making, const Outcome *outcome) {
-    return verify_snapshot(outcome, making->compile.object, flags_depfile(making->compile.flags));
+    return verify_snapshot(outcome, making->compile.object,
+                           flags_depfile(making->compile.flags, making->compile.object));
 }
 
 static Outcome verify_hits(const Making *making, Outcome reused) {
@@ -214,9 +215,11 @@ Outcome compile_run(JobContext *context, Launch launch) {
         making.launch.words = wrapper_skip(launch.words);
     making.is_script = is_script(making.launch.words.items[0]);
     making.is_cacheable = makes_object && context->settings.cache_enabled &&
-                          !launch.request.outer_launcher && !what_is_in_front(&making);
+                          !launch.request.outer_launcher && !launch.request.only_preprocesses &&
+                          *launch.request.object && !what_is_in_front(&making);
     if (making.is_cacheable) {
-        making.relocation = relocation_start(&context->project, &context->settings);
+        making.relocation =
+            relocation_start(&context->project, &context->settings, making.launch.words);
         making.launch.words =
             relocate_command(&making.relocation, making.launch.words, launch.is_nvcc);
     }
@@ -227,7 +230,9 @@ Outcome compile_run(JobContext *context, Launch launch) {
     Outcome outcome = fetch_or_compile(&making);
     if (context->settings.cache_verify)
         outcome = verify_hits(&making, outcome);
-    relocation_restore_depfile(&making.relocation, flags_depfile(making.compile.flags));
+    relocation_restore_depfile(&making.relocation,
+                               flags_depfile(making.compile.flags, making.compile.object),
+                               launch.request);
     outcome.err = relocation_restore_messages(&making.relocation, outcome.err);
     return outcome;
 }

@@ -15,4 +15,3 @@ typedef struct {
 
 // Begins the context's job too.
 Outcome compile_run(JobContext *context, Launch launch);
-bool launch_only_preprocesses(const Launch *launch);

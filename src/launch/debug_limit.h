@@ -5,6 +5,8 @@
 
 #include "base/text.h"
 
-// `arguments` are LEVEL and then the command. Returns the command, with at most one such flag,
-// counting those in options files and in NVCC_PREPEND_FLAGS and NVCC_APPEND_FLAGS.
+// Returns the command with at most one such flag, counting those in options files and in
+// NVCC_PREPEND_FLAGS and NVCC_APPEND_FLAGS. The request and the limit may be UNSET.
+Words settle_debug_info(Words original, long request, long limit);
+// The same, where `arguments` are LEVEL and then the command.
 Words limit_debug_info(char **arguments);

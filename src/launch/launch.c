@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "cache/statistics.h"
+#include "config/bare_project.h"
 #include "config/load.h"
 #include "config/warnings.h"
 #include "host/events.h"
@@ -12,6 +13,7 @@
 #include "launch/compile.h"
 #include "launch/database_step.h"
 #include "launch/debug_limit.h"
+#include "nvcc/compilers.h"
 #include "policy/budget.h"
 
 #include <stdlib.h>
@@ -40,6 +42,10 @@ static Words read_command(char **command) {
         words_add(&words, *command);
     if (*command)
         words_add_all(&words, limit_debug_info(command + 2).items);
+    // A project may name the prefix as its launcher too, and one of us is enough.
+    if (words.count > 1 && text_equal(path_name(words.items[0]), "forge-parallel") &&
+        is_named_compiler(words.items[1]))
+        return words_from(words.items + 1);
     return words;
 }
 
@@ -50,33 +56,41 @@ static size_t find_compiler(const Project *project, Words command) {
     words_add(&compilers, project_fact(project, "CXX"));
     words_add(&compilers, project_fact(project, "CUDA"));
     size_t index = 0;
-    while (index < command.count && !words_have(compilers, command.items[index]))
+    while (index < command.count && !words_have(compilers, command.items[index]) &&
+           !is_named_compiler(command.items[index]))
         index++;
     return index;
 }
 
-static _Noreturn void run_job(const LaunchRequest *request, Words command) {
-    bool behind_ccache = request->outer_launcher != 0;
+JobContext launch_context(const LaunchRequest *request) {
     JobContext context = {.project = project_open(request->build_dir)};
     context.settings = settings_load(&context.project, LOAD_QUIETLY);
+    if (project_is_bare(&context.project))
+        bare_project_focus(&context.project, request->source);
+    return context;
+}
+
+void launch_job(JobContext context, const LaunchRequest *request, Words command) {
+    bool behind_ccache = request->outer_launcher != 0;
     database_step_if_due(&context.project);
     if (!behind_ccache)
         warn_once_in_build(&context.project);
     const char *nvcc = project_fact(&context.project, "nvcc");
     size_t compiler = find_compiler(&context.project, command);
-    bool is_nvcc = text_equal(command.items[compiler], nvcc);
+    bool is_nvcc = compiler < command.count && (text_equal(command.items[compiler], nvcc) ||
+                                                is_named_nvcc(command.items[compiler]));
     if (behind_ccache && compiler == command.count && *command.items[0] == '/') {
         // ccache has looked up the real compiler, if it was standing in for one.
         compiler = 0;
         is_nvcc = nvcc && text_equal(path_name(command.items[0]), path_name(nvcc));
     }
-    if (request->source && !behind_ccache)
+    if (request->source && !behind_ccache && !request->obstacle)
         ccache_run_if_in_front(&context, request, command, compiler);
 
     budget_mark_held();
     events_start();
     Launch launch = {*request, command, compiler, is_nvcc};
-    bool only_preprocesses = launch_only_preprocesses(&launch);
+    bool only_preprocesses = request->only_preprocesses;
     Outcome outcome = compile_run(&context, launch);
     admit_exit_if_called_off(context.job, &outcome, request->object);
     outcome_print(&outcome);
@@ -108,24 +122,25 @@ static _Noreturn void launch(LaunchRequest request, char **command) {
         exec_untouched(words);
     if (text_equal(request.object, "-"))
         find_files(&request, words);
-    run_job(&request, words);
+    launch_job(launch_context(&request), &request, words);
 }
 
 void launch_compile(char **arguments) {
     if (words_from(arguments).count < 4)
         fail(EXIT_USAGE, "usage: launch BUILD_DIR SOURCE OBJECT COMMAND...");
-    launch((LaunchRequest){arguments[0], arguments[1], arguments[2], 0}, arguments + 3);
+    launch((LaunchRequest){arguments[0], arguments[1], arguments[2], .outer_launcher = 0},
+           arguments + 3);
 }
 
 void launch_link(char **arguments) {
     if (words_from(arguments).count < 3)
         fail(EXIT_USAGE, "usage: launch-link BUILD_DIR OUTPUT COMMAND...");
-    launch((LaunchRequest){arguments[0], NULL, arguments[1], 0}, arguments + 2);
+    launch((LaunchRequest){arguments[0], NULL, arguments[1], .outer_launcher = 0}, arguments + 2);
 }
 
 void launch_if_behind_ccache(char **arguments) {
     LaunchRequest request;
     Words command;
     if (ccache_resume(arguments, &request, &command))
-        run_job(&request, command);
+        launch_job(launch_context(&request), &request, command);
 }

@@ -2,6 +2,8 @@
 
 #include "base/file.h"
 #include "base/path.h"
+#include "config/bare_project.h"
+#include "host/lock.h"
 #include "nvcc/call.h"
 
 #include <limits.h>
@@ -41,43 +43,77 @@ static const char *relative_to_here(const Relocation *relocation, const char *pa
     return *relative ? relative : ".";
 }
 
-static bool make_link(const char *link, const char *target) {
+static bool leads_to(const char *link, const char *target) {
     char present[PATH_MAX] = "";
-    if (readlink(link, present, sizeof present - 1) > 0 && !text_equal(present, target))
-        unlink(link);
-    return text_equal(present, target) || symlink(target, link) == 0 || path_exists(link);
+    return readlink(link, present, sizeof present - 1) > 0 && text_equal(present, target);
 }
 
-Relocation relocation_start(const Project *project, const Settings *settings) {
+// Other compiles may be reading through a link, so one is only ever replaced once it is broken.
+static FolderLink link_to(const char *folder, const char *name) {
+    enum { MOST_LINKS = 64 };
+    for (int number = 1; number <= MOST_LINKS; number++) {
+        const char *link = number == 1 ? name : text_format("%s-%d", name, number);
+        int lock = path_exists(link) ? -1 : lock_take(text_format("%s.lock", name), LOCK_BRIEFLY);
+        if (lock >= 0 && !path_exists(link)) {
+            unlink(link);
+            if (symlink(folder, link) != 0)
+                number = MOST_LINKS;
+        }
+        lock_drop(lock);
+        if (leads_to(link, folder))
+            return (FolderLink){link, folder};
+    }
+    return (FolderLink){0};
+}
+
+static const char *packages_in(Words command, const Relocation *relocation) {
+    static const char NAME[] = "/site-packages";
+    for (size_t i = 1; i < command.count; i++) {
+        const char *start = strchr(command.items[i], '/'),
+                   *name = start ? strstr(start, NAME) : NULL;
+        const char *folder = name ? text_copy(start, (size_t)(name - start) + strlen(NAME)) : NULL;
+        if (folder && below(folder, relocation->base) && !below(folder, relocation->source_dir) &&
+            path_exists(folder))
+            return folder;
+    }
+    return NULL;
+}
+
+Relocation relocation_start(const Project *project, const Settings *settings, Words command) {
     const char *base = settings->cache_enabled ? settings->cache_base_dir : NULL;
     char real_base[PATH_MAX], real_source[PATH_MAX];
     if (!base)
         return (Relocation){0};
-    if (!below(project->source_dir, base) && !below(base, project->source_dir)) {
+    if (!below(project->checkout, base) && !below(base, project->checkout)) {
         // One of the two was reached through a link.
-        if (!realpath(base, real_base) || !realpath(project->source_dir, real_source) ||
+        if (!realpath(base, real_base) || !realpath(project->checkout, real_source) ||
             !below(real_source, real_base))
             return (Relocation){0};
-        base = project->source_dir;
+        base = project->checkout;
     }
-    Relocation relocation = {base, path_absolute(".", NULL), project->build_dir,
-                             project->source_dir, NULL};
-    const char *link = project_file(project, "source");
-    if (!below(project->build_dir, project->source_dir) && make_link(link, project->source_dir))
-        relocation.link = path_within(link, relocation.working_folder);
+    Relocation relocation = {base, path_absolute(".", NULL), project->objects_dir,
+                             .source_dir = project->checkout};
+    const char *home = project_is_bare(project)
+                           ? folder_beside_build()
+                           : path_within(project_file(project, "."), relocation.working_folder);
+    const char *packages = packages_in(command, &relocation);
+    if (!below(relocation.build_dir, relocation.source_dir) &&
+        !(project_is_bare(project) && below(relocation.source_dir, relocation.build_dir)))
+        relocation.links[LINK_TO_SOURCE] =
+            link_to(relocation.source_dir, path_join(home, "source"));
+    if (packages)
+        relocation.links[LINK_TO_PACKAGES] = link_to(packages, path_join(home, "packages"));
     setenv("PWD", ANY_WORKING_FOLDER, 1);
     return relocation;
 }
 
-const char *relocate_path(const Relocation *relocation, const char *path) {
-    if (!relocation->base || !path ||
-        !(below(path, relocation->base) || below(path, relocation->build_dir)))
-        return path;
+static const char *relative_form(const Relocation *relocation, const char *path) {
     const char *in_source = below(path, relocation->source_dir),
                *in_build = below(path, relocation->build_dir);
     // These two ways also hold if the project was configured through a link.
-    if (in_source && !in_build && relocation->link)
-        return text_format("%s%s", relocation->link, in_source);
+    for (const FolderLink *at = relocation->links; at < relocation->links + FOLDER_LINKS; at++)
+        if (at->link && below(path, at->folder) && !in_build)
+            return text_format("%s%s", at->link, below(path, at->folder));
     char real[PATH_MAX];
     const char *top = in_build ? relocation->build_dir : in_source ? relocation->source_dir : NULL;
     if (top && realpath(top, real))
@@ -85,7 +121,16 @@ const char *relocate_path(const Relocation *relocation, const char *path) {
     return relative_to_here(relocation, path);
 }
 
-static const char *relocate_word(const Relocation *relocation, const char *word) {
+const char *relocate_path(Relocation *relocation, const char *path) {
+    if (!relocation->base || !path ||
+        !(below(path, relocation->base) || below(path, relocation->build_dir)))
+        return path;
+    path = relative_form(relocation, path);
+    words_add(&relocation->made_relative, path);
+    return path;
+}
+
+static const char *relocate_word(Relocation *relocation, const char *word) {
     const char *host_flag = text_after(word, "-Xcompiler=");
     if (host_flag)
         return text_format("-Xcompiler=%s", relocate_word(relocation, host_flag));
@@ -108,7 +153,7 @@ static bool keeps_its_value(const char *flag) {
     return TEXT_IS_ANY(flag, "-MT", "-MQ", "-D", "--define-macro", "-ccbin", "--compiler-bindir");
 }
 
-static void relocate_option(const Relocation *relocation, NvccOption *option) {
+static void relocate_option(Relocation *relocation, NvccOption *option) {
     const char **text = option->value_is_separate ? &option->value : &option->word;
     const char *moved = keeps_its_value(option->word) ? *text : relocate_word(relocation, *text);
     if (text_equal(moved, *text) || (option->depth && strpbrk(moved, "\"\\")))
@@ -117,15 +162,16 @@ static void relocate_option(const Relocation *relocation, NvccOption *option) {
     option->spelling = NULL;
 }
 
-Words relocate_command(const Relocation *relocation, Words command, bool is_nvcc) {
+Words relocate_command(Relocation *relocation, Words command, bool is_nvcc) {
     if (!relocation->base)
         return command;
     Words moved = WORDS(command.items[0]);
+    relocation->names_target = words_have(command, "-MT") || words_have(command, "-MQ");
     if (is_nvcc) {
         NvccOptions options = nvcc_call_options(command.items + 1);
         for (size_t i = 0; i < options.count; i++)
             relocate_option(relocation, &options.items[i]);
-        words_add_all(&moved, nvcc_call_write(&options, OPTIONS_COPIES).items);
+        words_add_all(&moved, nvcc_call_write(&options, folder_beside_build()).items);
         return moved;
     }
     for (size_t i = 1; i < command.count; i++)
@@ -142,27 +188,53 @@ static Bytes escape_for_make(const char *path) {
 
 // Writes the folder that a relative name starts from, and returns the rest of the name.
 static const char *write_origin(const Relocation *relocation, Bytes *text, const char *name) {
-    const char *link = relocation->link ? escape_for_make(relocation->link).data : NULL;
-    const char *rest = link ? below(name, link) : NULL,
-               *folder = rest ? relocation->source_dir : relocation->working_folder;
-    for (name = rest ? rest + (*rest == '/') : name; !rest && text_starts(name, "../");
-         name += strlen("../"))
+    const char *folder = relocation->working_folder;
+    bool is_linked = false;
+    for (const FolderLink *at = relocation->links; at < relocation->links + FOLDER_LINKS; at++) {
+        const char *rest = at->link ? below(name, escape_for_make(at->link).data) : NULL;
+        if (rest && !is_linked) {
+            folder = at->folder;
+            name = rest + (*rest == '/');
+            is_linked = true;
+        }
+    }
+    for (; !is_linked && text_starts(name, "../"); name += strlen("../"))
         folder = path_parent(folder);
     bytes_format(text, "%s", escape_for_make(path_join(folder, "")).data);
     return name;
 }
 
-void relocation_restore_depfile(const Relocation *relocation, const char *path) {
+static bool was_made_relative(const Relocation *relocation, const char *name) {
+    for (size_t i = 0; i < relocation->made_relative.count; i++) {
+        const char *rest =
+            text_after(name, escape_for_make(relocation->made_relative.items[i]).data);
+        if (rest && strchr("/ \n", *rest))
+            return true;
+    }
+    return false;
+}
+
+// make knows a file only by the name that the Makefile gave it, so names that were relative stay
+// so.
+void relocation_restore_depfile(Relocation *relocation, const char *path, LaunchRequest request) {
     Bytes relative, absolute = {0};
     const char *colon =
         relocation->base && path && file_read(path, &relative) ? strstr(relative.data, ": ") : NULL;
     if (!colon)
         return;
-    bytes_append(&absolute, relative.data, (size_t)(colon + 1 - relative.data));
+    const char *target = relative.data,
+               *rest = text_after(target,
+                                  escape_for_make(relocate_path(relocation, request.object)).data);
+    if (rest && strchr(": ", *rest) && !relocation->names_target) {
+        bytes_format(&absolute, "%s", escape_for_make(request.object).data);
+        target = rest;
+    }
+    bytes_append(&absolute, target, (size_t)(colon + 1 - target));
+    bool were_absolute = request.source && *request.source == '/';
     for (const char *at = colon + 1; *at; at++) {
         bool starts_name = strchr(" \t\n", at[-1]) && (at[-1] == '\n' || at[-2] != '\\') &&
                            !strchr(" \t\n\\/:", *at);
-        if (starts_name)
+        if (starts_name && (were_absolute || was_made_relative(relocation, at)))
             at = write_origin(relocation, &absolute, at);
         bytes_append(&absolute, at, 1);
     }
@@ -171,7 +243,8 @@ void relocation_restore_depfile(const Relocation *relocation, const char *path) 
 }
 
 Bytes relocation_restore_messages(const Relocation *relocation, Bytes messages) {
-    return relocation->link ? bytes_replace(messages, path_join(relocation->link, ""),
-                                            path_join(relocation->source_dir, ""))
-                            : messages;
+    for (const FolderLink *at = relocation->links; at < relocation->links + FOLDER_LINKS; at++)
+        if (at->link)
+            messages = bytes_replace(messages, path_join(at->link, ""), path_join(at->folder, ""));
+    return messages;
 }

@@ -15,6 +15,3 @@ Words nvcc_call_write(const NvccOptions *options, const char *folder);
 
 // How many architectures could be compiled side by side.
 long nvcc_call_width(const NvccOptions *options);
-
-// A `folder` for copies that outlive the call. CMake runs every compile beside one of this name.
-#define OPTIONS_COPIES "CMakeFiles"

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/path.h"
+#include "nvcc/compilers.h"
 
 #include <fcntl.h>
 #include <limits.h>
@@ -39,8 +40,17 @@ static bool is_literal(const char *text) {
     return !strpbrk(text, "$`\\|&;<>(){}[]*?~#!\r");
 }
 
-// False, with the command as it was, unless the program is such a script.
+// False, with the command as it was, unless the program is such a script or link.
 static bool skip_one(Words *command) {
+    if (is_helper(find(command->items[0]))) {
+        const char *real =
+            is_named_compiler(command->items[0]) ? find_real_compiler(command->items[0]) : NULL;
+        if (real) {
+            *command = words_from(command->items);
+            command->items[0] = (char *)real;
+        }
+        return real != NULL;
+    }
     Bytes script;
     const char *line = file_read_limited(find(command->items[0]), LONGEST_SCRIPT, &script)
                            ? only_command(script.data)

@@ -5,7 +5,8 @@
 #include "base/text.h"
 
 // If the command's program is a shell script that does nothing but call another with fixed words
-// and its own arguments, as Debian's nvcc does, the result is that call. Else it is the command.
+// and its own arguments, as Debian's nvcc does, the result is that call. A link to this helper
+// is passed over too. Else the result is the command.
 Words wrapper_skip(Words command);
 
 bool is_script(const char *program);
