@@ -17,11 +17,12 @@ endif()
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
-# Makes the target Found::<name>. An empty `library` is for one that is only a header.
+# Makes the target Found::<name>. An empty `library` is for one that is only a header. The static
+# form comes first, so that the helper starts quickly and runs wherever it is copied.
 function(require_library name header library package)
   find_path(${name}_INCLUDE_DIR ${header})
   if(library)
-    find_library(${name}_LIBRARY ${library})
+    find_library(${name}_LIBRARY NAMES lib${library}.a ${library})
   endif()
   if(NOT ${name}_INCLUDE_DIR OR (library AND NOT ${name}_LIBRARY))
     message(SEND_ERROR "${name} is missing. On Debian or Ubuntu:\n apt-get install ${package}")
@@ -81,18 +82,27 @@ set_property(SOURCE src/probe/cpu_kernels.c PROPERTY COMPILE_OPTIONS -O2 -ffp-co
 
 add_executable(forge-parallel src/main.c)
 target_link_libraries(forge-parallel PRIVATE forge-core)
+target_link_options(forge-parallel PRIVATE LINKER:--as-needed)
 
 # The module finds the helper relative to itself, so the layout under the prefix is fixed.
 include(CMakePackageConfigHelpers)
 write_basic_package_version_file(ForgeParallelConfigVersion.cmake COMPATIBILITY SameMajorVersion
                                                                                 ARCH_INDEPENDENT)
-install(TARGETS forge-parallel DESTINATION bin)
-install(DIRECTORY cmake include DESTINATION share/ForgeParallel)
-install(FILES forge.schema.json DESTINATION share/ForgeParallel)
-install(FILES "${PROJECT_BINARY_DIR}/ForgeParallelConfigVersion.cmake"
-        DESTINATION share/ForgeParallel/cmake)
-
-add_subdirectory(packaging)
+set(version_file "${PROJECT_BINARY_DIR}/ForgeParallelConfigVersion.cmake")
+set(programs bin)
+set(shared share/ForgeParallel)
+if(SKBUILD)
+  # pip puts these two folders in the same places under the environment.
+  set(programs "${SKBUILD_SCRIPTS_DIR}")
+  set(shared "${SKBUILD_DATA_DIR}/${shared}")
+  install(FILES packaging/ForgeParallelConfig.cmake "${version_file}" DESTINATION ForgeParallel)
+else()
+  add_subdirectory(packaging)
+endif()
+install(TARGETS forge-parallel DESTINATION "${programs}")
+install(DIRECTORY cmake include DESTINATION "${shared}")
+install(FILES forge.schema.json DESTINATION "${shared}")
+install(FILES "${version_file}" DESTINATION "${shared}/cmake")
 
 if(FORGE_BUILD_TESTS)
   enable_testing()

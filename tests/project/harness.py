@@ -105,6 +105,17 @@ class ProjectTest(unittest.TestCase):
     def helper(self, *arguments, **keywords):
         return self.call(HELPER, *arguments, **keywords)
 
+    def python_environment(self, *packages):
+        """A fresh virtual environment's bin folder. pip sees only the wheels in TEST_WHEELS."""
+        if "TEST_WHEELS" not in os.environ:
+            self.skipTest("set TEST_WHEELS to a folder made by: pip download scikit-build-core setuptools")
+        self.env.update(PIP_NO_INDEX="1", PIP_FIND_LINKS=Path(os.environ["TEST_WHEELS"]).as_uri(), PIP_NO_CACHE_DIR="1")
+        folder = Path(tempfile.mkdtemp(prefix="venv-", dir=self.top))
+        self.call(sys.executable, "-m", "venv", folder)
+        if packages:
+            self.call(folder / "bin/pip", "install", "--upgrade", *packages)
+        return folder / "bin"
+
     def project(self, body, languages="CUDA", include=True):
         self.write("CMakeLists.txt", f"cmake_minimum_required(VERSION 3.22)\nproject(test LANGUAGES {languages})\n"
                    + (f'include("{MODULE}")\n' if include else "") + body + "\n")

@@ -8,7 +8,17 @@ from harness import BUILT, HELPER, ROOT, ProjectTest, kernel, optional_tool
 NOBODY = 65534
 
 
-class TestPackages(ProjectTest):
+class Packaged(ProjectTest):
+    def repository(self):
+        git, repository = optional_tool("git"), self.top / "repository"
+        for name in ["cmake", "include", "packaging", "plugin", "src"]:
+            shutil.copytree(ROOT / name, repository / name)
+        for name in ["CMakeLists.txt", "README.md", "LICENSE", "NOTICE", "pyproject.toml", "forge.schema.json"]:
+            shutil.copy(ROOT / name, repository)
+        for words in (["init", "-b", "main"], ["add", "."], ["-c", "user.name=test", "-c", "user.email=test@localhost", "commit", "-m", "copy"]):
+            self.call(git, *words, cwd=repository)
+        return repository
+
     def package(self, generator, pattern):
         self.call("cpack", "--config", BUILT / "CPackConfig.cmake", "-G", generator, "-B", self.top / "packages")
         return next((self.top / "packages").glob(pattern))
@@ -20,6 +30,8 @@ class TestPackages(ProjectTest):
         self.assertNotIn("forge-parallel:", self.build(**keywords).stdout)
         self.assertEqual(self.reuse("cicc"), ["miss: first compile"])
 
+
+class TestPackages(Packaged):
     def test_the_tarball_for_a_user_with_no_home_to_write_in(self):
         shutil.unpack_archive(self.package("TGZ", "*.tar.gz"), self.top / "unpacked")
         user = {}
@@ -39,19 +51,13 @@ class TestPackages(ProjectTest):
     def test_the_deb_and_its_man_page(self):
         optional_tool("dpkg-shlibdeps"), optional_tool("file")
         package = self.package("DEB", "*.deb")
-        self.assertIn("libjansson", self.call("dpkg-deb", "--field", package, "Depends").stdout)
+        self.assertRegex(self.call("dpkg-deb", "--field", package, "Depends").stdout, r"^libc6 [^,]*$")
         self.call("dpkg-deb", "--extract", package, self.top / "root")
         self.check_builds("find_package(ForgeParallel REQUIRED)", f"-DCMAKE_PREFIX_PATH={self.top}/root/usr")
         self.assertIn("\\fBexplain\\fR [FILE]", (self.top / "root/usr/share/man/man1/forge-parallel.1").read_text())
 
     def test_fetch_content_from_git(self):
-        git, repository = optional_tool("git"), self.top / "repository"
-        for name in ["cmake", "include", "packaging", "plugin", "src"]:
-            shutil.copytree(ROOT / name, repository / name)
-        for name in ["CMakeLists.txt", "README.md"]:
-            shutil.copy(ROOT / name, repository)
-        for words in (["init", "-b", "main"], ["add", "."], ["-c", "user.name=test", "-c", "user.email=test@localhost", "commit", "-m", "copy"]):
-            self.call(git, *words, cwd=repository)
+        repository = self.repository()
         self.check_builds(f"include(FetchContent)\nFetchContent_Declare(ForgeParallel GIT_REPOSITORY file://{repository} GIT_TAG main)\n"
                           "FetchContent_MakeAvailable(ForgeParallel)")
 
