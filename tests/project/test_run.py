@@ -128,6 +128,7 @@ class TestRun(Run):
 class TestRunMeson(Run):
     def test_meson(self):
         meson = optional_tool("meson")
+        self.env["CCACHE_DISABLE"] = "1"  # Meson puts it in front wherever it is installed
         self.write("meson.build", f"project('user', 'cpp', 'cuda')\nstatic_library('user', {SOURCES}, cuda_args: ['-arch=sm_80'])\n")
         self.call(meson, "setup", "out", "--buildtype=release")
         self.check([meson, "compile", "-C", "out"], lambda: self.remove("out/*.p/*"), lambda: self.source.glob("out/*.p/*.o"))
