@@ -25,7 +25,10 @@ class TestWaysIn(ProjectTest):
     def test_fetch_content_builds_the_helper_once(self):
         self.check_builds(f'include(FetchContent)\nFetchContent_Declare(forge SOURCE_DIR "{ROOT}")\n'
                           "FetchContent_MakeAvailable(forge)\ninclude(ForgeParallel)", helper=None)
+        self.assertNotIn("building the helper", self.configure(helper=None, tree=self.top / "another").stdout)
+        shutil.rmtree(self.cache)
         self.assertNotIn("building the helper", self.configure(helper=None).stdout)
+        self.build("--clean-first")
 
     def test_find_package_in_a_moved_prefix(self):
         self.call("cmake", "--install", BUILT, "--prefix", self.top / "first")
