@@ -67,11 +67,13 @@ function(forge_parallel_tune)
 
   _forge_parallel_find_helper(helper)
   set(header "${folder}/${arg_NAME}_tuned.h")
+  # Each configure writes project.txt, and may be for another device.
   add_custom_command(
     OUTPUT "${folder}/tuned"
     BYPRODUCTS "${header}"
     COMMAND "${helper}" tune ${arg_NAME} --build "${CMAKE_BINARY_DIR}"
     DEPENDS "${arg_SOURCE}" "${folder}/tuning.txt" "${folder}/target.txt"
+            "${CMAKE_BINARY_DIR}/forge/project.txt"
     DEPFILE "${folder}/tuned.d"
     COMMENT "Tuning ${arg_NAME}"
     USES_TERMINAL VERBATIM)

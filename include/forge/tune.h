@@ -18,9 +18,10 @@
 void forge_tune(size_t size);
 
 static struct {
-    double rival;        /* the best time of any candidate so far, or 0 */
-    double best, total;  /* seconds */
-    int runs, last_gain; /* runs started, and the one that last improved `best` */
+    double rival;               /* the best time of any candidate so far, or 0 */
+    double best, total;         /* seconds */
+    double waited, best_waited; /* for a CPU, in the last run and in the best */
+    int runs, last_gain;        /* runs started, and the one that last improved `best` */
 } forge_tune_state;
 
 static inline void forge_tune_fail(const char *reason) {
@@ -56,6 +57,20 @@ static inline double forge_tune_lap(void) {
     return milliseconds * 1e-3;
 }
 #else
+/* Seconds that this thread has waited for a CPU since the last call. */
+static inline double forge_tune_waited(void) {
+    static double before;
+    char line[96] = "", *second = line;
+    FILE *file = fopen("/proc/thread-self/schedstat", "r");
+    if (file && fgets(line, sizeof line, file))
+        (void)strtoull(line, &second, 10);
+    if (file)
+        fclose(file);
+    double waited = (double)strtoull(second, NULL, 10) * 1e-9 - before;
+    before += waited;
+    return waited;
+}
+
 static inline double forge_tune_lap(void) {
     static struct timespec start;
     struct timespec end;
@@ -64,6 +79,11 @@ static inline double forge_tune_lap(void) {
     double seconds =
         (double)(end.tv_sec - start.tv_sec) + (double)(end.tv_nsec - start.tv_nsec) * 1e-9;
     start = end;
+    forge_tune_state.waited = 0;
+    if (seconds > 1e-3) { /* a shorter run fits between other programs' turns */
+        forge_tune_state.waited = forge_tune_waited();
+        timespec_get(&start, TIME_UTC);
+    }
     return seconds;
 }
 #endif
@@ -77,8 +97,10 @@ static inline int forge_tune_again(void) {
         return 1;
     if (samples == 1 || seconds < 0.997 * forge_tune_state.best)
         forge_tune_state.last_gain = samples;
-    if (samples == 1 || seconds < forge_tune_state.best)
+    if (samples == 1 || seconds < forge_tune_state.best) {
         forge_tune_state.best = seconds;
+        forge_tune_state.best_waited = forge_tune_state.waited;
+    }
     forge_tune_state.total += seconds;
     int has_lost =
         forge_tune_state.rival > 0 && forge_tune_state.best > 1.15 * forge_tune_state.rival;
@@ -96,6 +118,8 @@ int main(int count, char **arguments) {
         if (forge_tune_state.runs < 3)
             forge_tune_fail("forge_tune() has no loop over forge_tune_again()");
         printf("\nforge-tune timed %s %.9g\n", arguments[i], forge_tune_state.best);
+        if (forge_tune_state.best_waited > 0.2 * forge_tune_state.best)
+            printf("forge-tune waited for a CPU\n");
     }
     return EXIT_SUCCESS;
 }

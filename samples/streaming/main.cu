@@ -32,9 +32,11 @@ int main() {
         is_right &= host[i] == float(2 * (i % 1000));
 
     const ForgeRoofline roof = {FORGE_PEAK_F32, FORGE_BANDWIDTH, FORGE_LAUNCH_OVERHEAD, 1, 1};
-    std::printf("%d blocks of %d threads: %s, %.0f us; the roofline is %.0f us\n", blocks, threads,
-                is_right ? "right" : "WRONG", seconds * 1e6,
-                forge_roofline_seconds(roof, double(count), 2.0 * bytes) * 1e6);
+    const double least = forge_roofline_seconds(roof, double(count), 2.0 * bytes);
+    std::printf("%d blocks of %d threads: %s, %.0f us\n", blocks, threads,
+                is_right ? "right" : "WRONG", seconds * 1e6);
+    if (least >= 0 && forge_device_is_current())
+        std::printf("The roofline is %.0f us.\n", least * 1e6);
     cudaFree(in);
     cudaFree(out);
     return is_right ? 0 : 1;

@@ -31,15 +31,16 @@ int command_probe(const Invocation *invocation) {
     const char *index = TEXT_IS_ANY(choice, "cpu", "gpu") ? NULL : choice;
     if (index && (!*index || index[strspn(index, "0123456789")]))
         fail(EXIT_USAGE, "--device must be cpu, gpu or the number of a GPU, not \"%s\"", index);
-    ProbeRequest request = {text_equal(choice, "cpu"),
-                            invocation_option(invocation, "refresh") != NULL, nvcc};
+    ProbeRequest request = {.of_cpu = text_equal(choice, "cpu"),
+                            .refresh = invocation_option(invocation, "refresh") != NULL,
+                            .nvcc = nvcc};
     json_t *profile = probe_profile(&project, &settings, request),
            *device = profile_device(profile, NULL);
-    if (device_is_measured(device))
+    if (device_is_known(device))
         device = profile_device(profile, index);
-    else if (invocation_option(invocation, "required"))
+    if (!device_is_measured(device) && invocation_option(invocation, "required"))
         fail(EXIT_FAILURE, "the device was not measured: %s", json_text_at(device, "reason"));
-    else
+    if (!device_is_measured(device))
         note("the device was not measured: %s", json_text_at(device, "reason"));
 
     if (header)
@@ -63,9 +64,14 @@ int command_probe(const Invocation *invocation) {
     return EXIT_SUCCESS;
 }
 
+// With nothing to measure with, it only says whether the first GPU is busy.
 int command_measure(const Invocation *invocation) {
     const char *nvcc = invocation_option(invocation, "nvcc");
     bool refresh = invocation_option(invocation, "refresh") != NULL;
+    if (!nvcc && !invocation_option(invocation, "workers")) {
+        puts(first_gpu_is_busy() ? "busy" : "idle");
+        return EXIT_SUCCESS;
+    }
     json_print(profile_of(
         nvcc ? measure_gpus(nvcc, refresh)
              : measure_cpu((long)MAX(invocation_number(invocation, "workers", 1), 1), refresh)));

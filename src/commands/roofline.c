@@ -27,13 +27,14 @@ int command_roofline(const Invocation *invocation) {
     ForgeRoofline roof = device_roofline(device, type);
     roof.compute_threshold = threshold(invocation, "compute-threshold");
     roof.memory_threshold = threshold(invocation, "memory-threshold");
+    const char *lack = roofline_lack(device, type, operations > 0 || type || svg, bytes > 0 || svg);
+    if (lack)
+        fail(EXIT_FAILURE, "%s gives no roofline: %s", path, lack);
 
     double compute = forge_roofline_term(operations, roof.peak, roof.compute_threshold);
     double memory = forge_roofline_term(bytes, roof.bandwidth, roof.memory_threshold);
     double seconds = forge_roofline_seconds(roof, operations, bytes);
     const char *bound = compute > memory ? "compute" : memory > 0 ? "memory" : "none";
-    if (svg && !(roof.peak > 0 && roof.bandwidth > 0))
-        fail(EXIT_FAILURE, "%s lacks that peak or a bandwidth, so there is no roof to draw", path);
     if (svg)
         file_update(svg, roofline_plot(text_format("%s, %s", json_text_at(device, "name"),
                                                    type ? type : "f32"),

@@ -1,8 +1,12 @@
 #include "compdb/clang.h"
 
+#include "base/embed.h"
+#include "base/file.h"
 #include "base/path.h"
 #include "compdb/host_answer.h"
 #include "compdb/nvcc_answer.h"
+
+EMBED_TEXT(NVCC_DIALECT, "src/compdb/nvcc_dialect.h");
 
 // The host compiler's flags, sorted by how clang is told of them.
 typedef struct {
@@ -13,12 +17,6 @@ typedef struct {
 
 // Stands for the options that were left out of the question.
 static const char OWN_LISTS[] = "<lists>";
-
-// nvcc's own type traits, which headers use once they see __NVCC__. Clang needs no such lambdas.
-static char *const LAMBDA_TRAITS[] = {
-    "-D__nv_is_extended_device_lambda_closure_type(...)=false",
-    "-D__nv_is_extended_host_device_lambda_closure_type(...)=false",
-    "-D__nv_is_extended_device_lambda_with_preserved_return_type(...)=false", NULL};
 
 static const char *preprocessor_option(const char *word) {
     static const char *const OPTIONS[] = {"-D",      "-U",         "-I",       "-isystem",
@@ -36,8 +34,9 @@ static HostFlags sort_flags(Words words, Words toolkit_folders) {
         const char *next = i + 1 < words.count ? words.items[i + 1] : "";
         if (option) {
             const char *value = text_equal(word, option) ? (i++, next) : word + strlen(option);
-            // Clang defines this one itself, once it has read the headers that must not see it.
-            if (!text_equal(value, "__CUDACC__") && !words_have(toolkit_folders, value))
+            // Clang and nvcc_dialect.h define these two, after the headers that must not see them.
+            if (!TEXT_IS_ANY(value, "__CUDACC__", "__NVCC__") &&
+                !words_have(toolkit_folders, value))
                 words_add_all(&flags.preprocessor, WORDS((char *)option, (char *)value).items);
         } else if (TEXT_IS_ANY(word, "-Xpreprocessor", "-Xclang", "-Xassembler", "-Xlinker")) {
             i++;
@@ -132,8 +131,6 @@ static Words translate(json_t *answers, Words question, const char *file, const 
         words_add(&command, text_format("--cuda-gpu-arch=sm_%s", answer.architecture));
     if (words_have(flags.preprocessor, "__CUDACC_RDC__"))
         words_add(&command, "-fgpu-rdc");
-    if (words_have(flags.preprocessor, "__CUDACC_EXTENDED_LAMBDA__"))
-        words_add_all(&command, LAMBDA_TRAITS);
     words_add_all(&command, flags.shared.items);
     for (size_t i = 0; i < flags.others.count; i++)
         if (text_starts(flags.others.items[i], "-X"))
@@ -177,16 +174,24 @@ Words clang_lists(const NvccOptions *options) {
     return lists;
 }
 
-Words clang_command(json_t *answers, const char *nvcc, const NvccOptions *options, const char *file,
-                    const char *folder) {
+Translator translator_start(const Project *project) {
+    Translator translator = {json_object(), project_file(project, "nvcc_dialect.h")};
+    if (!file_write_if_changed(translator.dialect, bytes_view(NVCC_DIALECT)))
+        fail_errno("write", translator.dialect);
+    return translator;
+}
+
+Words clang_command(Translator translator, const char *nvcc, const NvccOptions *options,
+                    const char *file, const char *folder) {
+    json_t *answers = translator.answers;
     Words question = nvcc_question(nvcc, options, file, folder);
     const char *key = question_key(question, folder);
     if (!json_object_get(answers, key))
         remember(answers, key, translate(answers, question, file, folder));
     Words answer = words_split_quoted(json_text_at(answers, key));
-    Words command =
-        WORDS("clang++", "-x", "cuda", "-Qunused-arguments", "-Wno-unknown-cuda-version",
-              "-Wno-unknown-warning-option", "-Wno-builtin-macro-redefined");
+    Words command = WORDS("clang++", "-x", "cuda", "-Qunused-arguments",
+                          "-Wno-unknown-cuda-version", "-Wno-unknown-warning-option",
+                          "-Wno-builtin-macro-redefined", "-include", (char *)translator.dialect);
     for (size_t i = 0; i < answer.count; i++)
         if (text_equal(answer.items[i], OWN_LISTS))
             words_add_all(&command, clang_lists(options).items);

@@ -3,12 +3,19 @@
 #pragma once
 
 #include "base/json.h"
+#include "config/project.h"
 #include "nvcc/flags.h"
 
-// `answers` is an object that gains a member for each new question, so that none is asked twice.
+typedef struct {
+    json_t *answers;     // gains a member for each new question, so that none is asked twice
+    const char *dialect; // the path of a header that every command includes
+} Translator;
+
+Translator translator_start(const Project *project);
+
 // `folder` is where the command runs.
-Words clang_command(json_t *answers, const char *nvcc, const NvccOptions *options, const char *file,
-                    const char *folder);
+Words clang_command(Translator translator, const char *nvcc, const NvccOptions *options,
+                    const char *file, const char *folder);
 
 // The command's own macros, include folders and forced includes.
 Words clang_lists(const NvccOptions *options);

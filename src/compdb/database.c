@@ -18,7 +18,7 @@ static const size_t DATABASE_LIMIT = 2 * GIB;
 typedef struct {
     const Project *project;
     const char *input;
-    json_t *answers; // see clang_command
+    Translator translator;
     Settings settings;
     long threads;
     json_t *pools; // by source path
@@ -93,7 +93,7 @@ static json_t *convert_entry(Conversion *conversion, json_t *original, size_t in
         fail(EXIT_FAILURE, "%s: cannot read the options file %s of %s", conversion->input,
              options.unreadable_file, file);
     set_arguments(entry, style == FOR_NVCC ? with_threads(conversion, words, &options, file)
-                                           : clang_command(conversion->answers, words.items[0],
+                                           : clang_command(conversion->translator, words.items[0],
                                                            &options, file, folder));
     return entry;
 }
@@ -130,7 +130,7 @@ static void add_tuning_sources(json_t *entries, const Project *project) {
 const char *database_convert(const Project *project, DatabaseStyle style) {
     Conversion conversion = {.project = project,
                              .input = path_join(project->build_dir, "compile_commands.json"),
-                             .answers = json_object(),
+                             .translator = translator_start(project),
                              .pools = json_object()};
     json_t *entries = json_read_or_fail(conversion.input, DATABASE_LIMIT, EXIT_FAILURE);
     if (!json_is_array(entries))
@@ -147,11 +147,11 @@ const char *database_convert(const Project *project, DatabaseStyle style) {
     fputs("[", output);
     for (size_t i = 0; i < json_array_size(entries); i++) {
         ArenaMark mark = arena_mark();
-        size_t answers = json_object_size(conversion.answers);
+        size_t answers = json_object_size(conversion.translator.answers);
         fputs(i ? ",\n" : "\n", output);
         fputs(json_line(convert_entry(&conversion, json_array_get(entries, i), i, style)).data,
               output);
-        if (json_object_size(conversion.answers) == answers)
+        if (json_object_size(conversion.translator.answers) == answers)
             arena_release(mark);
     }
     fputs("\n]\n", output);

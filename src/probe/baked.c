@@ -33,7 +33,7 @@ static json_t *baked_values(const json_t *profile, const json_t *device) {
     const json_t *devices = json_object_get(profile, "devices");
     json_t *values = json_object();
     add_device(values, "FORGE_", device);
-    size_t count = device_is_measured(device) ? json_array_size(devices) : 0;
+    size_t count = device_is_known(device) ? json_array_size(devices) : 0;
     json_object_set_new(values, "FORGE_DEVICE_COUNT", json_integer((json_int_t)count));
     for (size_t i = 0; i < count; i++)
         add_device(values, text_format("FORGE_%zu_", i), json_array_get(devices, i));

@@ -11,17 +11,20 @@
 #include <sched.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <time.h>
 #include <unistd.h>
 
 // Items that a worker takes at a time.
 enum { DEPTH = 64 };
 static const double SAMPLE_SECONDS = 0.02;
+// A sample that takes this much longer than its workers ran for has shared a CPU.
+static const double MOST_STRETCH = 1.25;
 
 typedef struct {
     pthread_t thread;
     size_t index;
     CpuWork work;
-    double started, ended, amount;
+    double started, ended, cpu_seconds, amount;
 } Worker;
 
 static struct {
@@ -29,7 +32,7 @@ static struct {
     size_t count;
     pthread_barrier_t start, end;
     CpuKernel *kernel; // NULL for an empty launch
-    bool is_over;
+    bool has_filled_buffers, is_over;
 } crew;
 
 // Each on a CPU of its own, where the memory that it touches first is then placed.
@@ -45,17 +48,29 @@ static void pin_to_nth_cpu(size_t nth) {
     sched_setaffinity(0, sizeof own, &own);
 }
 
+static double thread_cpu_seconds(void) {
+    struct timespec used = {0};
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+    return (double)used.tv_sec + (double)used.tv_nsec * 1e-9;
+}
+
 static void *work_until_over(void *argument) {
     Worker *worker = argument;
     pin_to_nth_cpu(worker->index);
-    memset(worker->work.in, 0x5a, 2 * worker->work.bytes);
     for (pthread_barrier_wait(&crew.start); !crew.is_over; pthread_barrier_wait(&crew.start)) {
+        double used = crew.kernel ? thread_cpu_seconds() : 0;
         worker->started = clock_now();
         worker->amount = crew.kernel ? crew.kernel(worker->work) : 0;
         worker->ended = clock_now();
+        worker->cpu_seconds = crew.kernel ? thread_cpu_seconds() - used : 0;
         pthread_barrier_wait(&crew.end);
     }
     return NULL;
+}
+
+static double fill_buffers(CpuWork work) {
+    memset(work.in, 0x5a, 2 * work.bytes);
+    return 0;
 }
 
 static void launch(CpuKernel *kernel, long iterations) {
@@ -72,19 +87,26 @@ static Sample run_on_cpu(const char *figure, Launch unused, long iterations) {
         double started = clock_now();
         for (long i = 0; i < iterations; i++)
             launch(NULL, 0);
-        return (Sample){clock_now() - started, (double)iterations};
+        return (Sample){.seconds = clock_now() - started, .amount = (double)iterations};
+    }
+    // Not before, as this takes longest where the CPU is busy, and the first peak finds that out.
+    if (text_starts(figure, "bandwidth_") && !crew.has_filled_buffers) {
+        launch(fill_buffers, 1);
+        crew.has_filled_buffers = true;
     }
     launch(cpu_kernel_for(figure), iterations);
-    double started = crew.workers[0].started, ended = 0, amount = 0;
+    double started = crew.workers[0].started, ended = 0, cpu_seconds = 0, amount = 0;
     for (const Worker *worker = crew.workers; worker < crew.workers + crew.count; worker++) {
         started = MIN(started, worker->started);
         ended = MAX(ended, worker->ended);
+        cpu_seconds = MAX(cpu_seconds, worker->cpu_seconds);
         amount += worker->amount;
     }
-    return (Sample){MAX(ended - started, 1e-9), amount};
+    return (Sample){MAX(ended - started, 1e-9), amount,
+                    ended - started > MOST_STRETCH * cpu_seconds};
 }
 
-static void measure_with_crew(const Backend *backend, json_t *device) {
+static json_t *measure_with_crew(const Backend *backend, const json_t *description) {
     crew.count = (size_t)backend->limits.units;
     crew.workers = arena_alloc(crew.count * sizeof(Worker));
     // Several times the last cache, and more for many cores, which have several of those.
@@ -106,33 +128,59 @@ static void measure_with_crew(const Backend *backend, json_t *device) {
             fail(EXIT_FAILURE, "cannot start %zu workers", crew.count);
     }
     launch(NULL, 0);
-    measure_device(backend, device);
+    json_t *device = measure_device(backend, description);
     crew.is_over = true;
     pthread_barrier_wait(&crew.start);
     for (size_t i = 0; i < crew.count; i++)
         pthread_join(crew.workers[i].thread, NULL);
     munmap(memory, 2 * each * crew.count);
+    return device;
 }
 
 static const char *cpu_fact(const char *label) {
     const char *line = strstr(file_text("/proc/cpuinfo"), label),
                *value = line ? strstr(line, ": ") : NULL;
-    return value ? text_copy(value + 2, strcspn(value + 2, "\n")) : "CPU";
+    return value ? text_copy(value + 2, strcspn(value + 2, "\n")) : "";
+}
+
+// Virtual machines give one name to several generations, and Arm's processors have none.
+static json_t *cpu_model(void) {
+    const char *facts =
+        text_format("%s %s %s %s %s", cpu_fact("vendor_id"), cpu_fact("cpu family"),
+                    cpu_fact("model\t"), cpu_fact("CPU implementer"), cpu_fact("CPU part"));
+    return json_text(words_join(words_split(facts, " "), " "));
+}
+
+static Backend cpu_backend(long workers) {
+    int units = (int)MIN(workers, host_cpus().count); // more would disturb each other
+    return (Backend){run_on_cpu,
+                     {.units = units, .warp_size = 1},
+                     {DEPTH, units, cpu_vector_bytes()},
+                     false,
+                     SAMPLE_SECONDS};
+}
+
+json_t *describe_cpu(long workers) {
+    Backend backend = cpu_backend(workers);
+    const char *name = cpu_fact("model name");
+    json_t *device =
+        describe_device(*name ? name : "CPU", "cpu", 0, backend.limits, backend.baseline);
+    json_object_set_new(device, "model", cpu_model());
+    return device;
 }
 
 json_t *measure_cpu(long workers, bool refresh) {
-    DeviceLimits limits = {.units = (int)workers, .warp_size = 1};
-    Backend backend = {
-        run_on_cpu, limits, {DEPTH, (int)workers, cpu_vector_bytes()}, false, SAMPLE_SECONDS};
-    json_t *device = describe_device(cpu_fact("model name"), "cpu", 0, limits, backend.baseline);
+    Backend backend = cpu_backend(workers);
+    json_t *device = describe_cpu(workers);
     Hash key = remembered_key();
     hash_bytes(&key, "device", json_line(device));
     hash_text(&key, "features", cpu_fact("flags"));
     hash_text(&key, "machine", file_text("/etc/machine-id")); // a home folder may serve a cluster
     json_t *profile = refresh ? NULL : remembered_profile(key);
     if (!profile) {
-        measure_with_crew(&backend, device);
-        remember_profile(key, profile = profile_of(json_pack("[o]", device)));
+        json_t *measured = measure_with_crew(&backend, device);
+        profile = profile_of(json_pack("[o]", measured ? measured : device_found_busy(device)));
+        remember_profile(key, profile);
     }
     return json_object_get(profile, "devices");
 }

@@ -6,6 +6,7 @@
 #include "host/events.h"
 #include "probe/backends.h"
 #include "probe/cuda_driver.h"
+#include "probe/gpu_load.h"
 #include "probe/measure.h"
 #include "probe/profile.h"
 #include "probe/remembered.h"
@@ -57,7 +58,7 @@ static Sample time_empty_launches(void *empty, Launch launch, long count) {
     enqueue(copy, launch, gpu.buffer_bytes, 2);
     double seconds = launch_timed(empty, (Launch){1, 1, 0}, 0, count);
     gpu.stream = NULL; // it goes with the context
-    return (Sample){seconds, (double)count};
+    return (Sample){.seconds = seconds, .amount = (double)count};
 }
 
 static Sample run_on_gpu(const char *figure, Launch launch, long iterations) {
@@ -68,7 +69,7 @@ static Sample run_on_gpu(const char *figure, Launch launch, long iterations) {
                                       : figure;
     void *kernel;
     if (cuda_driver.cuModuleGetFunction(&kernel, gpu.module, name) != 0)
-        return (Sample){1, 0};
+        return (Sample){.seconds = 1};
     if (is_overhead)
         return time_empty_launches(kernel, launch, MIN(iterations, MOST_QUEUED_LAUNCHES));
     // Repeats are separate launches. Inside one kernel they would be served from the L2 cache.
@@ -77,9 +78,9 @@ static Sample run_on_gpu(const char *figure, Launch launch, long iterations) {
             gpu.buffer_bytes / (size_t)launch.vector_bytes / (size_t)launch.block_size;
         launch.grid_size =
             (int)MIN((size_t)launch.grid_size, blocks_with_work); // as forge_grid_size
-        return (Sample){launch_timed(kernel, launch, gpu.buffer_bytes, iterations),
-                        (double)gpu.buffer_bytes * (double)iterations *
-                            (text_ends(figure, "copy") ? 2 : 1)};
+        return (Sample){.seconds = launch_timed(kernel, launch, gpu.buffer_bytes, iterations),
+                        .amount = (double)gpu.buffer_bytes * (double)iterations *
+                                  (text_ends(figure, "copy") ? 2 : 1)};
     }
     if (text_starts(figure, "tensor_"))
         events_wait(REST_SECONDS, -1);
@@ -87,7 +88,7 @@ static Sample run_on_gpu(const char *figure, Launch launch, long iterations) {
     CUDA(cuMemsetD8_v2, gpu.operations, 0, sizeof operations);
     double seconds = launch_timed(kernel, launch, (uint64_t)iterations, 1);
     CUDA(cuMemcpyDtoH_v2, &operations, gpu.operations, sizeof operations);
-    return (Sample){seconds, (double)operations};
+    return (Sample){.seconds = seconds, .amount = (double)operations};
 }
 
 // Machine code rather than PTX, which a driver older than the toolkit could not load.
@@ -114,7 +115,8 @@ static Bytes compile_kernels(const char *nvcc, int architecture) {
     return code;
 }
 
-static void measure_gpu(int handle, Bytes code, const Backend *backend, json_t *device) {
+static json_t *measure_gpu(int handle, Bytes code, const Backend *backend,
+                           const json_t *description) {
     void *context;
     size_t free_bytes, total_bytes;
     CUDA(cuDevicePrimaryCtxRetain, &context, handle);
@@ -135,11 +137,12 @@ static void measure_gpu(int handle, Bytes code, const Backend *backend, json_t *
         gpu.out = memory + (uint64_t)i * gpu.buffer_bytes;
         run_on_gpu("bandwidth_write", backend->baseline, 1);
     }
-    measure_device(backend, device);
+    json_t *device = measure_device(backend, description);
     CUDA(cuMemFree_v2, memory);
     json_object_set_new(device, "seconds_to_measure",
                         json_real(round_to_milliseconds(clock_now() - started)));
     CUDA(cuDevicePrimaryCtxRelease_v2, handle);
+    return device;
 }
 
 static int attribute(int handle, int which) {
@@ -148,7 +151,7 @@ static int attribute(int handle, int which) {
     return value;
 }
 
-static json_t *probe_gpu(int ordinal, const char *nvcc, bool refresh) {
+static json_t *probe_gpu(int ordinal, const char *nvcc, bool refresh, double driver_started) {
     int handle, driver_version;
     char name[256] = "", uuid[CUDA_UUID_BYTES];
     CUDA(cuDeviceGet, &handle, ordinal);
@@ -173,9 +176,22 @@ static json_t *probe_gpu(int ordinal, const char *nvcc, bool refresh) {
     json_t *known = refresh ? NULL : remembered_profile(key);
     if (known)
         return profile_device(known, NULL);
-    measure_gpu(handle, compile_kernels(nvcc, architecture), &backend, device);
-    remember_profile(key, profile_of(json_pack("[O]", device)));
-    return device;
+    if (gpu_is_busy(uuid, driver_started))
+        return device_found_busy(device);
+    json_t *measured = measure_gpu(handle, compile_kernels(nvcc, architecture), &backend, device);
+    if (!measured || gpu_is_busy(uuid, clock_now()))
+        return device_found_busy(device);
+    remember_profile(key, profile_of(json_pack("[O]", measured)));
+    return measured;
+}
+
+bool first_gpu_is_busy(void) {
+    int handle;
+    char uuid[CUDA_UUID_BYTES];
+    cuda_start();
+    CUDA(cuDeviceGet, &handle, 0);
+    CUDA(cuDeviceGetUuid_v2, uuid, handle);
+    return gpu_is_busy(uuid, clock_now());
 }
 
 json_t *measure_gpus(const char *nvcc, bool refresh) {
@@ -186,7 +202,8 @@ json_t *measure_gpus(const char *nvcc, bool refresh) {
     if (count < 1)
         fail(EXIT_FAILURE, "no GPU is visible");
     json_t *devices = json_array();
+    double started = clock_now();
     for (int ordinal = 0; ordinal < count; ordinal++)
-        json_array_append_new(devices, probe_gpu(ordinal, nvcc, refresh));
+        json_array_append_new(devices, probe_gpu(ordinal, nvcc, refresh, started));
     return devices;
 }

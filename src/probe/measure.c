@@ -7,6 +7,8 @@
 
 enum { SAMPLES = 10, SWEEP_SAMPLES = 2, ASSUMED_UNITS = 64, BASELINE_BLOCKS_PER_UNIT = 32 };
 
+enum { TRIES_PER_SAMPLE = 3 };
+
 // A device's clock takes a while to rise from idle.
 static const double WARM_UP_SECONDS = 0.1;
 // Another launch must win by more than noise, so that the same device gives the same header.
@@ -39,15 +41,18 @@ json_t *describe_device(const char *name, const char *kind, int architecture, De
     return device;
 }
 
-// Anything that disturbs a sample makes it slower, so the fastest is the truest.
+// Anything that disturbs a sample makes it slower, so the fastest is the truest. 0 if nine in ten
+// had to share the device.
 static double best_rate(const Backend *backend, const char *figure, Launch launch, long iterations,
                         int samples) {
     double best = 0;
-    for (int i = 0; i < samples; i++) {
+    int tries = 0, clean = 0;
+    for (; clean < samples && tries < TRIES_PER_SAMPLE * samples; tries++) {
         Sample sample = backend->run(figure, launch, iterations);
+        clean += !sample.is_disturbed;
         best = MAX(best, sample.amount / sample.seconds);
     }
-    return best;
+    return 10 * clean > tries ? best : 0;
 }
 
 // Iterations that fill one sample's time, or 0 if the work is unsupported.
@@ -86,16 +91,20 @@ static Launch sweep(const Backend *backend, const char *figure) {
     return best;
 }
 
+// NULL if the device is busy.
 static json_t *measure_figure(const Backend *backend, const char *figure, Launch launch) {
     long iterations = calibrate(backend, figure, launch);
     if (!iterations)
         return json_string("unsupported");
     double rate = best_rate(backend, figure, launch, iterations, SAMPLES);
+    if (rate <= 0)
+        return NULL;
     double value = text_equal(figure, "launch_overhead") ? 1 / rate : rate;
     return json_real(strtod(text_format("%.4g", value), NULL));
 }
 
-void measure_device(const Backend *backend, json_t *device) {
+json_t *measure_device(const Backend *backend, const json_t *description) {
+    json_t *device = json_deep_copy(description);
     double started = clock_now();
     long iterations = calibrate(backend, "peak_f32", backend->baseline);
     while (clock_now() < started + WARM_UP_SECONDS)
@@ -108,7 +117,11 @@ void measure_device(const Backend *backend, json_t *device) {
             launch = sweep(backend, field->key);
         if (text_equal(field->key, "bandwidth_copy"))
             record_launch(device, launch);
-        json_object_set_new(device, field->key, measure_figure(backend, field->key, launch));
+        json_t *figure = measure_figure(backend, field->key, launch);
+        if (!figure)
+            return NULL;
+        json_object_set_new(device, field->key, figure);
     }
     json_object_set_new(device, "measured", json_true());
+    return device;
 }

@@ -14,7 +14,8 @@ typedef struct {
 
 typedef struct {
     double seconds;
-    double amount; // operations, bytes or launches; 0 if the device cannot do this work
+    double amount;     // operations, bytes or launches; 0 if the device cannot do this work
+    bool is_disturbed; // it had to share the device
 } Sample;
 
 typedef struct {
@@ -30,5 +31,5 @@ Launch baseline_launch(DeviceLimits limits);
 // A profile's device, not measured yet.
 json_t *describe_device(const char *name, const char *kind, int architecture, DeviceLimits limits,
                         Launch launch);
-// Adds every figure and the best launch parameters.
-void measure_device(const Backend *backend, json_t *device);
+// A copy with every figure and the best launch parameters; NULL if too many samples were disturbed.
+json_t *measure_device(const Backend *backend, const json_t *description);

@@ -5,6 +5,7 @@
 #include "host/child.h"
 #include "host/events.h"
 #include "policy/budget.h"
+#include "probe/backends.h"
 #include "probe/profile.h"
 #include "probe/remembered.h"
 
@@ -65,15 +66,39 @@ static json_t *measure_apart(const Project *project, const Settings *settings,
                  : profile;
 }
 
-json_t *probe_profile(const Project *project, const Settings *settings, ProbeRequest request) {
-    if (settings->probe_profile) {
-        json_t *saved = profile_read(settings->probe_profile);
-        if (text_equal(json_text_at(profile_device(saved, NULL), "kind"), "cpu") || !request.of_cpu)
-            return saved;
+bool probe_gpu_is_busy(const Settings *settings) {
+    Child child = child_start((Command){.words = WORDS(path_self(), "measure")});
+    return child_finish_within(&child, settings->probe_timeout) &&
+           text_equal(bytes_text(child.outcome.out), "busy\n");
+}
+
+// Its devices of the kind asked for. NULL if that is the CPU, which can then be measured instead.
+static json_t *saved_profile(const char *path, bool of_cpu) {
+    json_t *profile = profile_read(path), *kept = json_array(), *device;
+    size_t index;
+    json_array_foreach(json_object_get(profile, "devices"), index, device) {
+        if (device_is_cpu(device) == of_cpu)
+            json_array_append(kept, device);
     }
+    if (!json_array_size(kept) && !of_cpu)
+        fail(EXIT_USAGE,
+             "%s is the profile of a CPU, and a GPU's is needed. Name another in "
+             "FORGE_DEVICE_PROFILE (probe.profile), or ask for the device \"cpu\"",
+             path);
+    json_object_set_new(profile, "devices", kept);
+    return json_array_size(kept) ? profile : NULL;
+}
+
+json_t *probe_profile(const Project *project, const Settings *settings, ProbeRequest request) {
+    json_t *saved =
+        settings->probe_profile ? saved_profile(settings->probe_profile, request.of_cpu) : NULL;
+    if (saved)
+        return saved;
     if (project_fact(project, "cross_compiling"))
         return profile_unmeasured(
             "cross-compiling, and FORGE_DEVICE_PROFILE names no saved profile");
+    if (request.of_cpu && request.needs_no_figures)
+        return profile_of(json_pack("[o]", describe_cpu(budget_threads(settings))));
     Hash key;
     bool has_fingerprint = !request.of_cpu && fingerprint_gpus(&key);
     json_t *profile = has_fingerprint && !request.refresh ? remembered_profile(key) : NULL;
@@ -81,8 +106,7 @@ json_t *probe_profile(const Project *project, const Settings *settings, ProbeReq
         return profile;
     profile = measure_apart(project, settings, request);
     // Taken again, as starting the driver can create its device files.
-    if (has_fingerprint && device_is_measured(profile_device(profile, NULL)) &&
-        fingerprint_gpus(&key))
+    if (has_fingerprint && fingerprint_gpus(&key))
         remember_profile(key, profile);
     return profile;
 }

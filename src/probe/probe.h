@@ -7,8 +7,13 @@
 
 typedef struct {
     bool of_cpu, refresh;
-    const char *nvcc; // or NULL for the project's, else the one on the PATH
+    bool needs_no_figures; // a CPU is then only described
+    const char *nvcc;      // or NULL for the project's, else the one on the PATH
 } ProbeRequest;
 
-// Measures in another process, which may crash or hang without harm.
+// Measures in another process, which may crash or hang without harm. Exits if a GPU is asked for
+// and the saved profile is of a CPU.
 json_t *probe_profile(const Project *project, const Settings *settings, ProbeRequest request);
+
+// Whether other work is running on the first GPU now. Also asked in another process.
+bool probe_gpu_is_busy(const Settings *settings);

@@ -3,6 +3,7 @@
 #include "base/units.h"
 #include "probe/measure.h"
 
+#include <ctype.h>
 #include <limits.h>
 
 enum { PROFILE_LIMIT = 1 << 20, LONGEST_TEXT = 1024 };
@@ -50,6 +51,10 @@ json_t *profile_unmeasured(const char *reason) {
 static const char *field_fault(const Field *field, const json_t *value) {
     double number = json_number_value(value);
     bool may_be_zero = TEXT_IS_ANY(field->key, "architecture");
+    if (text_equal(field->key, "kind"))
+        return json_is_string(value) && TEXT_IS_ANY(json_string_value(value), "gpu", "cpu", "none")
+                   ? NULL
+                   : "\"gpu\", \"cpu\" or \"none\"";
     switch (field->kind) {
     case FIELD_TEXT:
         return json_is_string(value) && json_string_length(value) <= LONGEST_TEXT ? NULL
@@ -73,6 +78,8 @@ static const char *field_fault(const Field *field, const json_t *value) {
 
 const char *profile_fault(const json_t *profile) {
     const json_t *devices = json_object_get(profile, "devices");
+    if (json_is_string(json_object_get(profile, "version")))
+        return "\"version\" must be a number, without quotes";
     if (json_number_at(profile, "version") != PROFILE_FORMAT)
         return "\"version\" must be 1; this is no device profile, or one of a later ForgeParallel";
     if (!json_array_size(devices))
@@ -90,6 +97,14 @@ const char *profile_fault(const json_t *profile) {
 
 json_t *profile_read(const char *path) {
     json_t *profile = json_read_or_fail(path, PROFILE_LIMIT, EXIT_USAGE);
+    json_t *device;
+    size_t index;
+    json_array_foreach(json_object_get(profile, "devices"), index, device) {
+        char *kind = words_join(words_split(json_text_at(device, "kind"), " \t"), " ");
+        for (char *at = kind; *at; at++)
+            *at = (char)tolower((unsigned char)*at);
+        json_object_set_new(device, "kind", json_text(kind));
+    }
     const char *fault = profile_fault(profile);
     if (fault)
         fail(EXIT_USAGE, "%s: %s", path, fault);
@@ -106,8 +121,29 @@ json_t *profile_device(const json_t *profile, const char *index) {
     return json_array_get(devices, (size_t)number);
 }
 
+bool device_is_known(const json_t *device) {
+    return !text_equal(json_text_at(device, "kind"), "none");
+}
+
+bool device_is_cpu(const json_t *device) {
+    return text_equal(json_text_at(device, "kind"), "cpu");
+}
+
 bool device_is_measured(const json_t *device) {
     return json_is_true(json_object_get(device, "measured"));
+}
+
+bool profile_is_measured(const json_t *profile) {
+    const json_t *devices = json_object_get(profile, "devices");
+    for (size_t i = 0; i < json_array_size(devices); i++)
+        if (!device_is_measured(json_array_get(devices, i)))
+            return false;
+    return true;
+}
+
+json_t *device_found_busy(json_t *device) {
+    json_object_set_new(device, "reason", json_string("it is busy with other work"));
+    return device;
 }
 
 double device_bandwidth(const json_t *device) {
@@ -129,6 +165,19 @@ ForgeRoofline device_roofline(const json_t *device, const char *type) {
         words_add(&types, name);
     }
     fail(EXIT_USAGE, "the type must be one of: %s; not \"%s\"", words_join(types, ", "), type);
+}
+
+const char *roofline_lack(const json_t *device, const char *type, bool computes,
+                          bool moves_memory) {
+    ForgeRoofline roof = device_roofline(device, type);
+    const char *name = json_text_at(device, "name");
+    if (!device_is_measured(device))
+        return text_format("the device was not measured: %s", json_text_at(device, "reason"));
+    if (computes && roof.peak <= 0)
+        return text_format("no %s peak was measured on %s", type ? type : "f32", name);
+    if (moves_memory && roof.bandwidth <= 0)
+        return text_format("no bandwidth was measured on %s", name);
+    return NULL;
 }
 
 char *gencode_for(int architecture) {

@@ -33,10 +33,19 @@ json_t *profile_read(const char *path);
 
 // `index` is as the user gave it, or NULL for the first. Exits if there is no such device.
 json_t *profile_device(const json_t *profile, const char *index);
+// Whether its name, architecture and size are real, even if it was too busy to be measured.
+bool device_is_known(const json_t *device);
+bool device_is_cpu(const json_t *device);
 bool device_is_measured(const json_t *device);
+// Whether every one of its devices is.
+bool profile_is_measured(const json_t *profile);
+// Gives this as the reason why it was not measured, and returns it.
+json_t *device_found_busy(json_t *device);
 // The best of read, write and copy, or 0.
 double device_bandwidth(const json_t *device);
 // `type` is such as "f32" or "tensor_bf16"; NULL is f32. Exits with a usage error on any other.
 ForgeRoofline device_roofline(const json_t *device, const char *type);
+// Why the device has no roofline for such work, or NULL if it has.
+const char *roofline_lack(const json_t *device, const char *type, bool computes, bool moves_memory);
 // nvcc's flag for machine code that uses all of an architecture, such as wgmma on Hopper.
 char *gencode_for(int architecture);

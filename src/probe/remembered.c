@@ -5,7 +5,7 @@
 
 #include <stdlib.h>
 
-static const char PROBE_VERSION[] = "1";
+static const char PROBE_VERSION[] = "2";
 
 Hash remembered_key(void) {
     Hash key = {0};
@@ -28,6 +28,6 @@ json_t *remembered_profile(Hash key) {
 
 void remember_profile(Hash key, const json_t *profile) {
     const char *path = profile_path(key);
-    if (path && !profile_fault(profile))
+    if (path && !profile_fault(profile) && profile_is_measured(profile))
         file_write(path, json_page(profile));
 }

@@ -8,4 +8,5 @@
 Hash remembered_key(void);
 // A whole profile, or NULL.
 json_t *remembered_profile(Hash key);
+// Does nothing unless every device was measured.
 void remember_profile(Hash key, const json_t *profile);

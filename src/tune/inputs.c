@@ -44,6 +44,13 @@ Words tuning_sources(const Project *project, const Tuning *tuning) {
     return files;
 }
 
+TunedDevice tuned_device(const json_t *device) {
+    const char *name = json_text_at(device, "name");
+    if (!device_is_cpu(device))
+        name = text_format("%s, %.0f multiprocessors", name, json_number_at(device, "sm_count"));
+    return (TunedDevice){device_is_known(device) ? name : NULL, json_text_at(device, "model")};
+}
+
 ResultKey tuning_key(const Project *project, const Tuning *tuning, Words sources,
                      const json_t *device) {
     Hash source = {0}, flags = {0};
@@ -62,10 +69,7 @@ ResultKey tuning_key(const Project *project, const Tuning *tuning, Words sources
               text_format("%s %g %g %g %g", tuning->type ? tuning->type : "", tuning->ops_per_item,
                           tuning->bytes_per_item, tuning->compute_threshold,
                           tuning->memory_threshold));
-    const char *name = json_text_at(device, "name");
-    if (tuning->is_for_gpu)
-        name = text_format("%s, %.0f multiprocessors", name, json_number_at(device, "sm_count"));
-    return (ResultKey){device_is_measured(device) ? name : NULL, hash_hex(source), hash_hex(flags)};
+    return (ResultKey){tuned_device(device), hash_hex(source), hash_hex(flags)};
 }
 
 static const char *escaped(const char *path) {

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/path.h"
+#include "base/quote.h"
 #include "base/units.h"
 #include "host/lock.h"
 
@@ -10,13 +11,29 @@
 
 enum { RESULTS_FORMAT = 1, RESULTS_LIMIT = 16 << 20 };
 
+// Blanks are not compared, as people add and remove them, and some devices' names are padded.
+static bool is_same_text(const char *left, const char *right) {
+    return text_equal(words_join(words_split(left, " \t"), ""),
+                      words_join(words_split(right, " \t"), ""));
+}
+
 static json_t *read_file(const char *path) {
     if (!path_exists(path))
         return json_pack("{si s[]}", "version", RESULTS_FORMAT, "results");
     json_t *file = json_read_or_fail(path, RESULTS_LIMIT, EXIT_USAGE);
+    if (json_is_string(json_object_get(file, "version")))
+        fail(EXIT_USAGE, "%s: \"version\" must be a number, without quotes", path);
     if (json_number_at(file, "version") != RESULTS_FORMAT ||
         !json_is_array(json_object_get(file, "results")))
         fail(EXIT_USAGE, "%s is not a file of tuning results (version %d)", path, RESULTS_FORMAT);
+    static const char *const KEYS[] = {"name", "device", "source", "flags"};
+    json_t *result;
+    size_t index;
+    json_array_foreach(json_object_get(file, "results"), index, result) {
+        for (size_t i = 0; i < COUNT_OF(KEYS); i++)
+            if (!json_is_string(json_object_get(result, KEYS[i])))
+                fail(EXIT_USAGE, "%s: results[%zu].%s must be a text", path, index, KEYS[i]);
+    }
     return file;
 }
 
@@ -33,7 +50,9 @@ static json_t *winner(const Tuning *tuning, size_t size, size_t candidate, doubl
 // The file may have been edited, and its values go into a header.
 static bool are_candidates(const Tuning *tuning, const json_t *winners) {
     for (size_t size = 0; size < tuning->size_count; size++) {
-        const json_t *values = json_object_get(json_array_get(winners, size), "values");
+        const json_t *own = json_array_get(winners, size), *values = json_object_get(own, "values");
+        if (json_number_at(own, "size") != (double)tuning->sizes[size].size)
+            return false;
         for (size_t i = 0; i < tuning->parameter_count; i++) {
             const char *setting = json_string_value(json_array_get(values, i));
             const char *value =
@@ -46,9 +65,15 @@ static bool are_candidates(const Tuning *tuning, const json_t *winners) {
     return json_array_size(winners) == tuning->size_count;
 }
 
-static bool is_for(const json_t *result, const Tuning *tuning, const char *device) {
-    return text_equal(json_text_at(result, "name"), tuning->name) &&
-           (!device || text_equal(json_text_at(result, "device"), device));
+bool is_same_device(TunedDevice left, TunedDevice right) {
+    return left.name && right.name && is_same_text(left.name, right.name) &&
+           (!*left.model || !*right.model || is_same_text(left.model, right.model));
+}
+
+static bool is_for(const json_t *result, const Tuning *tuning, TunedDevice device) {
+    TunedDevice own = {json_text_at(result, "device"), json_text_at(result, "model")};
+    return is_same_text(json_text_at(result, "name"), tuning->name) &&
+           (!device.name || is_same_device(own, device));
 }
 
 json_t *results_find(const Tuning *tuning, ResultKey key) {
@@ -56,13 +81,15 @@ json_t *results_find(const Tuning *tuning, ResultKey key) {
     size_t index;
     json_array_foreach(results, index, result) {
         if (!is_for(result, tuning, key.device) ||
-            !text_equal(json_text_at(result, "source"), key.source) ||
-            !text_equal(json_text_at(result, "flags"), key.flags))
+            !is_same_text(json_text_at(result, "source"), key.source) ||
+            !is_same_text(json_text_at(result, "flags"), key.flags))
             continue;
         if (!are_candidates(tuning, json_object_get(result, "winners")))
-            fail(EXIT_USAGE, "%s: the winners of results[%zu] are not candidates of %s",
+            fail(EXIT_USAGE,
+                 "%s: the winners of results[%zu] are not candidates of %s, one for each size, in "
+                 "ascending order",
                  tuning->results, index, tuning->name);
-        return json_object_get(result, "winners");
+        return result;
     }
     return NULL;
 }
@@ -72,8 +99,10 @@ void results_save(const Tuning *tuning, ResultKey key, json_t *winners) {
     int lock = lock_take(path_join(path_parent(tuning->folder), "results.lock"), LOCK_PATIENTLY);
     json_t *file = read_file(tuning->results), *results = json_object_get(file, "results");
     json_t *result =
-        json_pack("{ss so ss ss sO}", "name", tuning->name, "device", json_text(key.device),
+        json_pack("{ss so ss ss sO}", "name", tuning->name, "device", json_text(key.device.name),
                   "source", key.source, "flags", key.flags, "winners", winners);
+    if (*key.device.model)
+        json_object_set_new(result, "model", json_text(key.device.model));
     size_t index = 0;
     while (index < json_array_size(results) &&
            !is_for(json_array_get(results, index), tuning, key.device))
@@ -107,16 +136,16 @@ static Words values_of(const Tuning *tuning, const json_t *winners, size_t size)
     return values;
 }
 
-Bytes tuned_header(const Tuning *tuning, const json_t *winners, bool is_tuned) {
+Bytes tuned_header(const Tuning *tuning, const json_t *winners, const char *device) {
     char *prefix = text_format("%s", tuning->name);
     for (char *at = prefix; *at; at++)
         *at = (char)toupper((unsigned char)*at);
     size_t last = tuning->size_count - 1;
     Bytes header = {0};
     bytes_format(&header,
-                 "/* Written by forge-parallel. */\n#pragma once\n\n#define %s_TUNED %d\n\n/* The "
-                 "winner at the largest size. */\n",
-                 prefix, is_tuned);
+                 "/* Written by forge-parallel. */\n#pragma once\n\n#define %s_TUNED %d\n"
+                 "#define %s_TUNED_ON %s\n\n/* The winner at the largest size. */\n",
+                 prefix, device != NULL, prefix, quote_for_c(device ? device : ""));
     for (size_t i = 0; i < tuning->parameter_count; i++)
         bytes_format(&header, "#define %s_%s %s\n", prefix, tuning->parameters[i].name,
                      values_of(tuning, winners, last).items[i]);

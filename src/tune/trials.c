@@ -8,12 +8,15 @@
 #include "host/lock.h"
 #include "log/log.h"
 #include "policy/budget.h"
+#include "probe/probe.h"
 #include "probe/profile.h"
 #include "sched/ledger.h"
 
 #include <stdlib.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+enum { TRIES_ON_A_BUSY_CPU = 3 };
 
 Words trial_compiler(const Project *project, const Tuning *tuning, size_t candidate) {
     Words words =
@@ -96,18 +99,50 @@ static void compile_batch(Trials trials, Search *search) {
     }
 }
 
-// One kernel at a time runs, of all this user's builds. One for the CPU also takes every slot.
-static bool run_alone(Trials trials, const Tuning *tuning, Words words, Outcome *outcome) {
-    int turn = ledger_open() ? lock_take(path_join(ledger_folder(), "timing"), LOCK_PATIENTLY) : -1;
+// One kernel at a time runs, of all this user's builds.
+static int take_turn(void) {
+    return ledger_open() ? lock_take(path_join(ledger_folder(), "timing"), LOCK_PATIENTLY) : -1;
+}
+
+static bool gpu_is_taken(Trials trials, const Tuning *tuning) {
+    if (!tuning->is_for_gpu)
+        return false;
+    int turn = take_turn();
+    bool is_taken = probe_gpu_is_busy(trials.settings);
+    lock_drop(turn);
+    return is_taken;
+}
+
+// Of the whole machine: all of /proc/stat's first eight columns but idle and iowait.
+static double machine_cpu_seconds(void) {
+    Words columns = words_split(file_text("/proc/stat"), " \n");
+    double ticks = 0;
+    for (size_t i = 1; i <= 8 && i < columns.count; i++)
+        ticks += i == 4 || i == 5 ? 0 : strtod(columns.items[i], NULL);
+    return ticks / (double)sysconf(_SC_CLK_TCK);
+}
+
+typedef struct {
+    Outcome outcome;
+    bool has_ended, is_disturbed;
+} Timing;
+
+// A kernel for the CPU also takes every slot.
+static Timing run_alone(Trials trials, const Tuning *tuning, Words words) {
+    int turn = take_turn();
     int ticket = tuning->is_for_gpu ? NO_TICKET
                                     : budget_hold_slots(trials.project, trials.settings,
                                                         budget_threads(trials.settings));
+    double started = clock_now(), used = machine_cpu_seconds();
     Child child = child_start((Command){.words = words});
     bool has_ended = child_finish_within(&child, trials.settings->probe_timeout);
-    *outcome = child.outcome;
+    double by_others = machine_cpu_seconds() - used - child.outcome.cpu_seconds;
+    // On an idle machine, a kernel can still wait for a CPU that its own threads have.
+    bool is_disturbed = bytes_contain(child.outcome.out, "forge-tune waited") &&
+                        by_others > (clock_now() - started) / 4;
     ledger_release(ticket, 0);
     lock_drop(turn);
-    return has_ended;
+    return (Timing){child.outcome, has_ended, is_disturbed};
 }
 
 // Why it is dropped, or NULL.
@@ -134,7 +169,8 @@ static const char *read_times(const Search *search, Candidate *candidate, Outcom
     return NULL;
 }
 
-static void time_candidate(Trials trials, Search *search, size_t index) {
+// False if the CPU was busy.
+static bool time_candidate(Trials trials, Search *search, size_t index) {
     const Tuning *tuning = search->tuning;
     Words words = WORDS(program_of(tuning, index)), shown = {0};
     for (size_t size = 0; size < tuning->size_count; size++) {
@@ -145,26 +181,37 @@ static void time_candidate(Trials trials, Search *search, size_t index) {
             &words,
             text_format("%.9g", trials.is_exhaustive ? 0 : search_best_seconds(search, size)));
     }
-    Outcome outcome;
-    const char *reason = run_alone(trials, tuning, words, &outcome)
-                             ? read_times(search, &search->candidates[index], outcome, &shown)
-                             : text_format("it did not finish in %g s (probe.timeout)",
-                                           trials.settings->probe_timeout);
+    Timing timing = run_alone(trials, tuning, words);
+    for (int tries = 1; timing.is_disturbed; tries++) {
+        if (tries == TRIES_ON_A_BUSY_CPU)
+            return false;
+        timing = run_alone(trials, tuning, words);
+    }
+    const char *reason =
+        timing.has_ended ? read_times(search, &search->candidates[index], timing.outcome, &shown)
+                         : text_format("it did not finish in %g s (probe.timeout)",
+                                       trials.settings->probe_timeout);
     if (reason) {
         drop(trials, search, index, reason);
-        return;
+    } else {
+        search->candidates[index].state = CANDIDATE_TIMED;
+        report(trials, search, index, words_join(shown, ", "));
     }
-    search->candidates[index].state = CANDIDATE_TIMED;
-    report(trials, search, index, words_join(shown, ", "));
+    return true;
 }
 
-void trials_run(Trials trials, Search *search) {
-    while (search_next(search, CANDIDATE_UNTRIED) != NO_CANDIDATE) {
+bool trials_run(Trials trials, Search *search) {
+    const Tuning *tuning = search->tuning;
+    bool is_idle = true;
+    while (is_idle && search_next(search, CANDIDATE_UNTRIED) != NO_CANDIDATE) {
         compile_batch(trials, search);
-        for (size_t index; (index = search_next(search, CANDIDATE_COMPILED)) != NO_CANDIDATE;)
-            time_candidate(trials, search, index);
-        for (size_t i = 0; i < search->tuning->candidate_count; i++)
+        is_idle = !gpu_is_taken(trials, tuning);
+        for (size_t index;
+             is_idle && (index = search_next(search, CANDIDATE_COMPILED)) != NO_CANDIDATE;)
+            is_idle = time_candidate(trials, search, index);
+        for (size_t i = 0; i < tuning->candidate_count; i++)
             if (search->candidates[i].state != CANDIDATE_UNTRIED)
-                unlink(program_of(search->tuning, i));
+                unlink(program_of(tuning, i));
     }
+    return is_idle && !gpu_is_taken(trials, tuning);
 }

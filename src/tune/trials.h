@@ -11,7 +11,8 @@ typedef struct {
     bool is_exhaustive; // no loser is cut short
 } Trials;
 
-void trials_run(Trials trials, Search *search);
+// False if other work on the device disturbed the timing. The search is then worthless.
+bool trials_run(Trials trials, Search *search);
 
 // The compiler with the tuning's flags and this candidate's macros, but no file.
 Words trial_compiler(const Project *project, const Tuning *tuning, size_t candidate);

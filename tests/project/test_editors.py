@@ -23,7 +23,7 @@ class TestDatabase(ProjectTest):
         clangd, tidy = optional_tool("clangd-22"), optional_tool("clang-tidy-22")
         self.write("a b/own.h", "")
         self.project('add_library(a a.cu)\ntarget_include_directories(a PRIVATE "a b")\ntarget_compile_options(a PRIVATE -std=c++20)\n'
-                     "target_compile_options(a PRIVATE -DFROM_A_DEFINE --extended-lambda -rdc=true -Xptxas=-v "
+                     "target_compile_options(a PRIVATE -DNDEBUG -DFROM_A_DEFINE --extended-lambda -rdc=true -Xptxas=-v "
                      '"SHELL:-Xcompiler -fno-gnu-unique,-DFROM_THE_HOST_OPTIONS")')
         for generator in ["Ninja", "Unix Makefiles"]:
             self.tree = self.top / generator

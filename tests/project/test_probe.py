@@ -1,9 +1,11 @@
 """The device probe and the roofline. A fake driver gives the faults and the sets of cards."""
 
+import contextlib
 import json
+import os
 import xml.dom.minidom
 
-from harness import BUILT, NVCC, ROOT, ProjectTest, has_gpu
+from harness import BUILT, HELPER, NVCC, ROOT, ProjectTest, has_gpu
 
 PRINTS_VALUES = """#include <forge_device.h>
 #include <forge/roofline.h>
@@ -25,6 +27,10 @@ class ProbeTest(ProjectTest):
 
     def devices(self, *options, **env):
         return json.loads(self.helper("probe", "--json", "--nvcc", NVCC, *options, **env).stdout)["devices"]
+
+    def with_nvml(self):
+        (self.top / "libnvidia-ml.so.1").symlink_to(BUILT / "tests/fake-driver/libcuda.so.1")
+        self.env["LD_LIBRARY_PATH"] = f"{self.env['LD_LIBRARY_PATH']}:{self.top}"
 
     def probing_project(self, options=""):
         self.write("main.c", PRINTS_VALUES)
@@ -100,6 +106,8 @@ class TestProbe(ProbeTest):
 
     def test_the_cpu(self):
         device = self.devices("--device", "cpu")[0]
+        if "busy" in device["reason"]:
+            self.skipTest("the CPU is busy")
         self.assertEqual((device["measured"], device["sm_count"], device["block_size"], device["tensor_f16"]), (True, 2, 64, "unsupported"))
         for figure in ["peak_f64", "peak_f32", "peak_i32", "bandwidth_read", "bandwidth_write", "bandwidth_copy"]:
             self.assertTrue(1e7 < device[figure] < 1e13, figure)
@@ -112,10 +120,77 @@ class TestProbe(ProbeTest):
         self.assertIn("right" if has_gpu() else "no GPU", self.call(self.tree / "streaming", LD_LIBRARY_PATH=None).stdout)
 
 
+class TestBusyDevices(ProbeTest):
+    def setUp(self):
+        super().setUp()
+        self.with_nvml()
+        self.nvcc = self.script("nvcc", 'for last; do :; done\necho code > "$last"')  # the fake driver loads anything
+
+    def probe(self, load, *options, **env):
+        return self.start(HELPER, "probe", "--json", "--nvcc", self.nvcc, *options, FAKE_LOAD=load, XDG_CACHE_HOME=self.top / load, **env)
+
+    def measured(self, process):
+        return [device["measured"] for device in json.loads(self.finish(process).stdout)["devices"]]
+
+    def test_an_idle_gpu_is_never_taken_for_a_busy_one(self):
+        for load in ["mig", "no context", "holds memory", "desktop", "fades"]:
+            self.assertEqual(self.measured(self.probe(load)), [True], load)
+
+    def test_a_busy_gpu_is_described_and_nothing_is_kept(self):
+        steady = self.probe("steady", "--header", "busy.h", "--cmake", "busy.cmake", FAKE_FAULT="must not run")
+        later, required = self.probe("starts later"), self.probe("steady", "--required")
+        one_of_two = self.probe("first card", "--device", 1, "--required", "--header", "second.h", FAKE_GPUS="132,78")
+        self.assertEqual([self.measured(process) for process in (steady, later, one_of_two)], [[False], [False], [False, True]])
+        self.assertIn("not measured: it is busy", self.finish(required, status=1).stderr)
+        self.assertEqual([len(list((self.top / load).rglob("*.json"))) for load in ("steady", "starts later", "first card")], [0, 0, 1])
+        for name, lines in [("busy.h", ["FORGE_DEVICE_MEASURED 0", "FORGE_SM_COUNT 132", "FORGE_PEAK_F32 0.0", "FORGE_DEVICE_COUNT 1"]),
+                            ("second.h", ["FORGE_DEVICE_MEASURED 1", "FORGE_SM_COUNT 78", "FORGE_0_DEVICE_MEASURED 0"])]:
+            for line in lines:
+                self.assertIn(f"#define {line}\n", (self.source / name).read_text())
+        self.assertRegex((self.source / "busy.cmake").read_text(), r"FORGE_CUDA_ARCHITECTURES \D+80\D")
+
+    def test_a_busy_cpu_is_not_kept(self):
+        with busy_cpu(self) as pinned:
+            answer = self.call(*pinned, HELPER, "probe", "--device", "cpu", "--json")
+        device = json.loads(answer.stdout)["devices"][0]
+        self.assertEqual((device["measured"], device["sm_count"], device.get("peak_f32")), (False, 1, None))
+        self.assertIn("it is busy", answer.stderr)
+        self.assertEqual(list(self.cache.rglob("*.json")), [])
+
+
+@contextlib.contextmanager
+def busy_cpu(test):
+    """Keeps one CPU busy, and gives the words that run a command on it."""
+    pinned = ["taskset", "-c", min(os.sched_getaffinity(0))]
+    loops = [test.start(*pinned, "sh", "-c", "while :; do :; done") for _ in range(3)]
+    try:
+        yield pinned
+    finally:
+        for loop in loops:
+            loop.kill()
+            loop.communicate()
+
+
 FORMAT_1 = {"version": 1, "devices": [{
     "name": "a <card>", "kind": "gpu", "measured": True, "reason": "", "architecture": 90, "sm_count": 4, "warp_size": 32,
     "block_size": 256, "grid_size": 128, "vector_bytes": 16, "peak_f32": 100, "tensor_fp8": "unsupported",
     "bandwidth_read": 10, "bandwidth_copy": 8, "launch_overhead": 0.5}]}
+
+
+def changed_profile(**changes):
+    return {"version": 1, "devices": [{**FORMAT_1["devices"][0], **changes}]}
+
+
+class TestSavedProfiles(ProbeTest):
+    def test_a_cpu_profile_is_refused_for_a_gpu_header(self):
+        profile = changed_profile(kind="cpu", name="a CPU")
+        self.env["FORGE_DEVICE_PROFILE"] = self.write("saved.json", json.dumps(profile).replace('"cpu"', '" CPU "'))
+        self.probing_project()
+        self.assertIn("saved.json is the profile of a CPU", self.configure(status=1).stderr)
+        self.assertFalse(self.header.exists())
+        self.assertEqual(self.devices("--device", "cpu"), profile["devices"])
+        self.write("saved.json", json.dumps({"version": 1, "devices": profile["devices"] + FORMAT_1["devices"]}))
+        self.assertEqual((self.devices(), self.devices("--device", "cpu")), (FORMAT_1["devices"], profile["devices"]))
 
 
 class TestRoofline(ProjectTest):
@@ -126,10 +201,23 @@ class TestRoofline(ProjectTest):
     def test_bounds(self):
         for options, expected in [("--ops 1000 --bytes 10", (10.5, "compute")), ("--ops 1e2 --bytes 30", (3.5, "memory")),
                                   ("--ops 100 --bytes 30 --compute-threshold 0.25", (4.5, "compute")),
-                                  ("--bytes 30 --memory-threshold 0.5", (6.5, "memory")),
-                                  ("--ops 1e9 --bytes 10 --type tensor_fp8", (1.5, "memory"))]:
+                                  ("--bytes 30 --memory-threshold 0.5", (6.5, "memory"))]:
             answer = json.loads(self.roofline(*options.split(), "--json").stdout)
             self.assertEqual((answer["seconds"], answer["bound"]), expected)
+
+    def test_a_peak_that_was_not_measured_is_an_error(self):
+        for options, changes, message in [("--ops 1 --bytes 10 --type tensor_fp8", {}, "no tensor_fp8 peak was measured on a <card>"),
+                                          ("--ops 1 --type f64", {}, "no f64 peak"), ("--ops 1", {"peak_f32": 0}, "no f32 peak"),
+                                          ("--bytes 1", {"bandwidth_read": None, "bandwidth_copy": None}, "no bandwidth"),
+                                          ("--bytes 1 --svg roof.svg", {"peak_f32": None}, "no f32 peak"),
+                                          ("--ops 1", {"measured": False, "reason": "no GPU"}, "not measured: no GPU")]:
+            answer = self.roofline(*options.split(), profile=changed_profile(**changes), status=1)
+            self.assertEqual((answer.stdout, message in answer.stderr), ("", True), answer.stderr)
+        self.assertIn("at least 1.5 s", self.roofline("--bytes", 10, profile=changed_profile(peak_f32=None)).stdout)
+        self.write("a.c", "#include <forge/roofline.h>\nint main(void) { ForgeRoofline roof = {0, 10, 0.5, 1, 1};\n"
+                          "return forge_roofline_seconds(roof, 1, 10) != -1 || forge_roofline_seconds(roof, 0, 10) != 1.5; }")
+        self.call("cc", "-I", ROOT / "include", "a.c")
+        self.call("./a.out")
 
     def test_the_plot(self):
         self.roofline("--ops", 1000, "--bytes", 10, "--svg", "roof.svg")
@@ -140,6 +228,7 @@ class TestRoofline(ProjectTest):
         whole = json.dumps(FORMAT_1)
         for profile, message in [(whole[:50], "profile.json:1:"), ("{}", '"version" must be 1'), ('{"version": 1}', '"devices"'),
                                  (whole.replace("256", '"256"'), "devices[0].block_size must be"),
+                                 (whole.replace('"gpu"', '"gpu."'), "devices[0].kind must be"), (whole.replace("1", '"1"', 1), "without quotes"),
                                  (whole.replace("100", "-1"), "devices[0].peak_f32 must be")]:
             self.assertIn(message, self.roofline("--ops", 1, profile=profile, status=2).stderr)
         for options in ["", "--ops -1", "--ops many", "--ops 1 --type f8", "--ops 1 --memory-threshold 0", "--ops 1 --device 1"]:

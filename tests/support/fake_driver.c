@@ -1,5 +1,6 @@
 // Stands in for libcuda.so.1, to give the probe faults and sets of cards that no test machine has.
 // FAKE_GPUS is a list of cards, as "multiprocessors,...". FAKE_FAULT names what goes wrong.
+// Under the name libnvidia-ml.so.1 it is also NVML, and FAKE_LOAD names what that reports.
 #include <pthread.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -7,9 +8,9 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { MISMATCH = 803, NOT_FOUND = 500 };
+enum { NOT_SUPPORTED = 3, MISMATCH = 803, NOT_FOUND = 500 };
 
-static int current;
+static int current, last_named;
 static double clock_ms, stamps[2];
 static uint64_t operations;
 
@@ -63,8 +64,10 @@ int cuDeviceGetName(char *name, int size, int device) {
 }
 
 int cuDeviceGetUuid_v2(char *uuid, int device) {
-    (void)device; // all alike, as two sizes of one slice might be
-    return !memset(uuid, 7, 16);
+    last_named = device;
+    for (int i = 0; i < 16; i++) // all alike, as two sizes of one slice might be
+        uuid[i] = (char)(0xa0 + i);
+    return 0;
 }
 
 int cuDeviceGetAttribute(int *value, int which, int device) {
@@ -114,6 +117,33 @@ int cuEventElapsedTime(float *milliseconds, const double *start, const double *e
     return 0;
 }
 
+static int has_load(const char *name) {
+    const char *load = getenv("FAKE_LOAD");
+    return load && strcmp(load, name) == 0;
+}
+
+int nvmlDeviceGetHandleByUUID(const char *uuid, void **device) {
+    *device = NULL;
+    return strcmp(uuid, "GPU-a0a1a2a3-a4a5-a6a7-a8a9-aaabacadaeaf") == 0 ? 0 : NOT_FOUND;
+}
+
+int nvmlDeviceGetUtilizationRates(void *device, unsigned *percent) {
+    static int readings;
+    (void)device;
+    int is_idle = has_load("holds memory") || (has_load("fades") && readings++ > 0) ||
+                  (has_load("starts later") && clock_ms == 0) ||
+                  (has_load("first card") && last_named > 0);
+    *percent = is_idle ? 0 : has_load("desktop") ? 20 : 100;
+    return has_load("mig") ? NOT_SUPPORTED : 0;
+}
+
+// The words are the version, then total, reserved, free and used bytes.
+int nvmlDeviceGetMemoryInfo_v2(void *device, uint64_t *words) {
+    (void)device;
+    words[4] = has_load("no context") ? 1 << 20 : 1 << 30;
+    return (uint32_t)words[0] == 0x02000028 ? 0 : MISMATCH;
+}
+
 #define SUCCEEDS(name, statement, ...)                                                             \
     int name(__VA_ARGS__) {                                                                        \
         statement;                                                                                 \
@@ -133,3 +163,5 @@ SUCCEEDS(cuMemFree_v2, , void)
 SUCCEEDS(cuMemsetD8_v2, , void)
 SUCCEEDS(cuEventSynchronize, , void)
 SUCCEEDS(cuStreamCreate, , void)
+SUCCEEDS(nvmlInit_v2, , void)
+SUCCEEDS(nvmlShutdown, , void)
