@@ -5,18 +5,14 @@
 #include "base/units.h"
 #include "host/child.h"
 #include "host/events.h"
-#include "host/lock.h"
 #include "log/log.h"
 #include "policy/budget.h"
-#include "probe/probe.h"
 #include "probe/profile.h"
-#include "sched/ledger.h"
+#include "tune/timing.h"
 
 #include <stdlib.h>
 #include <sys/wait.h>
 #include <unistd.h>
-
-enum { TRIES_ON_A_BUSY_CPU = 3 };
 
 Words trial_compiler(const Project *project, const Tuning *tuning, size_t candidate) {
     Words words =
@@ -33,6 +29,10 @@ Words trial_compiler(const Project *project, const Tuning *tuning, size_t candid
 
 static char *program_of(const Tuning *tuning, size_t candidate) {
     return text_format("%s/candidate-%zu", tuning->folder, candidate);
+}
+
+static char *object_of(const Tuning *tuning, size_t candidate) {
+    return text_format("%s.o", program_of(tuning, candidate));
 }
 
 static void report(Trials trials, const Search *search, size_t index, const char *text) {
@@ -64,85 +64,80 @@ static const char *first_line_with(Bytes text, const char *word) {
     return NULL;
 }
 
-// Through the launcher, and so inside the budget and with the cache.
-static Child start_compile(Trials trials, const Tuning *tuning, size_t candidate) {
-    char *program = program_of(tuning, candidate), *source = (char *)tuning->source;
-    Words words = WORDS(path_self(), "launch", (char *)trials.project->build_dir, source, program);
-    words_add_all(&words, trial_compiler(trials.project, tuning, candidate).items);
+static Words with_architecture(Trials trials, const Tuning *tuning, size_t candidate) {
+    Words words = trial_compiler(trials.project, tuning, candidate);
     words_add(&words, tuning->is_for_gpu ? gencode_for(trials.architecture) : "-pthread");
-    words_add_all(&words, WORDS(source, "-o", program, "-lm").items);
-    return child_start((Command){.words = words, .output = OUTPUT_MERGED});
+    return words;
 }
 
-static void compile_batch(Trials trials, Search *search) {
-    size_t room = (size_t)budget_threads(trials.settings), count = 0;
-    size_t *indices = arena_alloc(room * sizeof *indices);
-    Child *compiles = arena_alloc(room * sizeof *compiles);
-    for (;
-         count < room && (indices[count] = search_next(search, CANDIDATE_UNTRIED)) != NO_CANDIDATE;
-         count++) {
-        search->candidates[indices[count]].state = CANDIDATE_COMPILED;
-        compiles[count] = start_compile(trials, search->tuning, indices[count]);
-    }
-    for (size_t i = 0; i < count; i++) {
-        while (!child_wait(&compiles[i], -1))
+// Through the launcher, and so inside the budget and with the cache.
+static Words compile_command(Trials trials, const Tuning *tuning, size_t candidate) {
+    char *object = object_of(tuning, candidate), *source = (char *)tuning->source;
+    Words words = WORDS(path_self(), "launch", (char *)trials.project->build_dir, source, object);
+    words_add_all(&words, with_architecture(trials, tuning, candidate).items);
+    words_add_all(&words, WORDS("-c", source, "-o", object).items);
+    return words;
+}
+
+// A step of its own, as the launcher takes the output of a compile for an object.
+static Words link_command(Trials trials, const Tuning *tuning, size_t candidate) {
+    char *program = program_of(tuning, candidate);
+    Words words = WORDS(path_self(), "launch-link", (char *)trials.project->build_dir, program);
+    Words compiler = with_architecture(trials, tuning, candidate);
+    for (size_t i = 0; i < compiler.count; i++)
+        if (text_equal(compiler.items[i], "-x"))
+            i++;
+        else
+            words_add(&words, compiler.items[i]);
+    words_add_all(&words, WORDS(object_of(tuning, candidate), "-o", program, "-lm").items);
+    return words;
+}
+
+// Runs one step for every candidate of the batch, side by side, and drops those that fail it.
+static void run_step(Trials trials, Search *search, const char *verb,
+                     Words (*command)(Trials, const Tuning *, size_t)) {
+    const Tuning *tuning = search->tuning;
+    Child *children = arena_alloc(search_count(search, CANDIDATE_COMPILED) * sizeof *children);
+    Child *child = children;
+    for (size_t i = 0; i < tuning->candidate_count; i++)
+        if (search->candidates[i].state == CANDIDATE_COMPILED)
+            *child++ = child_start(
+                (Command){.words = command(trials, tuning, i), .output = OUTPUT_MERGED});
+    child = children;
+    for (size_t i = 0; i < tuning->candidate_count; i++) {
+        if (search->candidates[i].state != CANDIDATE_COMPILED)
             continue;
-        Outcome outcome = compiles[i].outcome;
+        while (!child_wait(child, -1))
+            continue;
+        Outcome outcome = child++->outcome;
         // That says nothing of the candidate, and a search without it must not be saved.
         if (outcome.status == W_EXITCODE(EXIT_CALLED_OFF, 0))
-            budget_exit_called_off(search->tuning->name);
-        const char *error = first_line_with(outcome.err, "error");
+            budget_exit_called_off(tuning->name);
+        const char *error = first_line_with(outcome.err, "undefined reference");
+        error = error ? error : first_line_with(outcome.err, "error");
         if (outcome.status)
-            drop(trials, search, indices[i],
-                 text_format("it does not compile: %.300s",
+            drop(trials, search, i,
+                 text_format("it does not %s: %.300s", verb,
                              error ? error : bytes_text(outcome.err)));
     }
 }
 
-// One kernel at a time runs, of all this user's builds.
-static int take_turn(void) {
-    return ledger_open() ? lock_take(path_join(ledger_folder(), "timing"), LOCK_PATIENTLY) : -1;
+static void build_batch(Trials trials, Search *search) {
+    size_t index;
+    for (long room = budget_threads(trials.settings);
+         room > 0 && (index = search_next(search, CANDIDATE_UNTRIED)) != NO_CANDIDATE; room--)
+        search->candidates[index].state = CANDIDATE_COMPILED;
+    run_step(trials, search, "compile", compile_command);
+    run_step(trials, search, "link", link_command);
 }
 
-static bool gpu_is_taken(Trials trials, const Tuning *tuning) {
-    if (!tuning->is_for_gpu)
-        return false;
-    int turn = take_turn();
-    bool is_taken = probe_gpu_is_busy(trials.settings);
-    lock_drop(turn);
-    return is_taken;
-}
-
-// Of the whole machine: all of /proc/stat's first eight columns but idle and iowait.
-static double machine_cpu_seconds(void) {
-    Words columns = words_split(file_text("/proc/stat"), " \n");
-    double ticks = 0;
-    for (size_t i = 1; i <= 8 && i < columns.count; i++)
-        ticks += i == 4 || i == 5 ? 0 : strtod(columns.items[i], NULL);
-    return ticks / (double)sysconf(_SC_CLK_TCK);
-}
-
-typedef struct {
-    Outcome outcome;
-    bool has_ended, is_disturbed;
-} Timing;
-
-// A kernel for the CPU also takes every slot.
-static Timing run_alone(Trials trials, const Tuning *tuning, Words words) {
-    int turn = take_turn();
-    int ticket = tuning->is_for_gpu ? NO_TICKET
-                                    : budget_hold_slots(trials.project, trials.settings,
-                                                        budget_threads(trials.settings));
-    double started = clock_now(), used = machine_cpu_seconds();
-    Child child = child_start((Command){.words = words});
-    bool has_ended = child_finish_within(&child, trials.settings->probe_timeout);
-    double by_others = machine_cpu_seconds() - used - child.outcome.cpu_seconds;
-    // On an idle machine, a kernel can still wait for a CPU that its own threads have.
-    bool is_disturbed = bytes_contain(child.outcome.out, "forge-tune waited") &&
-                        by_others > (clock_now() - started) / 4;
-    ledger_release(ticket, 0);
-    lock_drop(turn);
-    return (Timing){child.outcome, has_ended, is_disturbed};
+static void remove_built(const Search *search) {
+    for (size_t i = 0; i < search->tuning->candidate_count; i++) {
+        if (search->candidates[i].state == CANDIDATE_UNTRIED)
+            continue;
+        unlink(object_of(search->tuning, i));
+        unlink(program_of(search->tuning, i));
+    }
 }
 
 // Why it is dropped, or NULL.
@@ -182,11 +177,8 @@ static bool time_candidate(Trials trials, Search *search, size_t index) {
             text_format("%.9g", trials.is_exhaustive ? 0 : search_best_seconds(search, size)));
     }
     Timing timing = run_alone(trials, tuning, words);
-    for (int tries = 1; timing.is_disturbed; tries++) {
-        if (tries == TRIES_ON_A_BUSY_CPU)
-            return false;
-        timing = run_alone(trials, tuning, words);
-    }
+    if (timing.is_disturbed)
+        return false;
     const char *reason =
         timing.has_ended ? read_times(search, &search->candidates[index], timing.outcome, &shown)
                          : text_format("it did not finish in %g s (probe.timeout)",
@@ -204,14 +196,12 @@ bool trials_run(Trials trials, Search *search) {
     const Tuning *tuning = search->tuning;
     bool is_idle = true;
     while (is_idle && search_next(search, CANDIDATE_UNTRIED) != NO_CANDIDATE) {
-        compile_batch(trials, search);
+        build_batch(trials, search);
         is_idle = !gpu_is_taken(trials, tuning);
         for (size_t index;
              is_idle && (index = search_next(search, CANDIDATE_COMPILED)) != NO_CANDIDATE;)
             is_idle = time_candidate(trials, search, index);
-        for (size_t i = 0; i < tuning->candidate_count; i++)
-            if (search->candidates[i].state != CANDIDATE_UNTRIED)
-                unlink(program_of(tuning, i));
+        remove_built(search);
     }
     return is_idle && !gpu_is_taken(trials, tuning);
 }

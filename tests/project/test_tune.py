@@ -176,7 +176,7 @@ class TestTuningOnAGpu(ProbeTest):
         self.configure()
         header, results = self.tree / "forge/tune/one/one_tuned.h", self.source / "tuned.json"
         for load, is_tuned in [("steady", 0), ("holds memory", 1)]:
-            self.assertIn("Tuning", self.build("--target", "forge_parallel_tune_one", FAKE_LOAD=load, NVCC_CCBIN="g++").stdout)
+            self.assertIn("Tuning", self.build("--target", "forge_parallel_tune_one", FAKE_LOAD=load, FORGE_CACHE_ALWAYS=1).stdout)
             self.assertEqual((f"ONE_TUNED {is_tuned}" in header.read_text(), results.exists()), (True, is_tuned))
         cpu = self.write("cpu.json", json.dumps(changed_profile(kind="cpu")))
         self.assertIn("profile of a CPU", self.helper("tune", "one", "--build", self.tree, FORGE_DEVICE_PROFILE=cpu, status=2).stderr)
