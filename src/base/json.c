@@ -69,6 +69,16 @@ double json_number_at(const json_t *object, const char *key) {
     return json_number_value(json_object_get(object, key));
 }
 
+Words json_words(const json_t *value) {
+    Words words = {0};
+    if (json_is_string(value))
+        words_add(&words, json_string_value(value));
+    for (size_t i = 0; i < json_array_size(value); i++)
+        if (json_is_string(json_array_get(value, i)))
+            words_add(&words, json_string_value(json_array_get(value, i)));
+    return words;
+}
+
 json_t *json_section(json_t *object, const char *key) {
     if (!json_is_object(json_object_get(object, key)))
         json_object_set_new(object, key, json_object());

@@ -16,6 +16,9 @@ json_t *json_text(const char *text);
 const char *json_text_at(const json_t *object, const char *key);
 double json_number_at(const json_t *object, const char *key);
 
+// The strings in an array, or a lone string.
+Words json_words(const json_t *value);
+
 // The member, which is made an empty object first if it is not an object.
 json_t *json_section(json_t *object, const char *key);
 

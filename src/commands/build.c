@@ -1,7 +1,9 @@
 // cmake --build with a wide -j, so that the scheduler sees all the work that is ready.
 #include "base/path.h"
-#include "commands/command.h"
+#include "commands/build_request.h"
 #include "commands/supervise.h"
+#include "config/warnings.h"
+#include "host/child.h"
 #include "host/events.h"
 #include "nvcc/compilers.h"
 #include "policy/budget.h"
@@ -11,45 +13,45 @@
 #include <stdlib.h>
 
 typedef struct {
-    const Invocation *invocation;
+    BuildRequest request;
     Project project;
     bool is_dynamic;
     Survey survey;
     Supervisor supervisor;
 } TreeBuild;
 
-static Words cmake_build(const TreeBuild *build, const char *target) {
+static Words cmake_build(const TreeBuild *build, Words targets) {
     const char *cmake = project_fact(&build->project, "cmake");
-    const char *config = invocation_option(build->invocation, "config");
     Words words = WORDS(cmake && path_exists(cmake) ? (char *)cmake : "cmake", "--build",
                         (char *)build->project.build_dir);
-    if (config)
-        words_add_all(&words, WORDS("--config", (char *)config).items);
-    if (target)
-        words_add_all(&words, WORDS("--target", (char *)target).items);
+    if (build->request.config)
+        words_add_all(&words, WORDS("--config", (char *)build->request.config).items);
+    for (size_t i = 0; i < targets.count; i++)
+        words_add_all(&words, WORDS("--target", targets.items[i]).items);
     return words;
 }
 
-// Returns the -j that suits the tree as it stands.
+// Returns the -j that suits the tree as it stands. The user's own -j is the thread budget, and the
+// most commands that may run outside the ledger.
 static long choose_window(TreeBuild *build, LoadStyle style) {
-    const Invocation *invocation = build->invocation;
+    const BuildRequest *request = &build->request;
     const Project *project = &build->project;
     Settings settings = settings_load(project, style);
+    if (request->jobs)
+        settings.threads = request->jobs;
     long threads = build->supervisor.progress.threads = budget_threads(&settings);
     build->is_dynamic = settings.mode == MODE_DYNAMIC;
     if (budget_is_held_above())
         return 1;
-    bool names_targets = invocation_option(invocation, "target") != NULL;
-    for (size_t i = 0; i < invocation->passed_on.count; i++)
-        names_targets |= *invocation->passed_on.items[i] != '-';
-    build->survey = build->supervisor.is_ninja
-                        ? survey_ninja(project, invocation_option(invocation, "config"))
-                        : survey_make(project, names_targets);
-    if (!ledger_open() || !build->survey.has_launchers)
+    bool names_targets = request->targets.count > 0;
+    for (size_t i = 0; i < request->tool_options.count; i++)
+        names_targets |= *request->tool_options.items[i] != '-';
+    build->survey = build->supervisor.is_ninja ? survey_ninja(project, request->config)
+                                               : survey_make(project, names_targets);
+    if (!ledger_open() || !build->survey.has_launchers || request->jobs == 1)
         return threads;
-    if (build->survey.unheld > window_ordinary(threads))
-        return window_ordinary(threads);
-    return supervisor_wide_window(&settings);
+    long ordinary = request->jobs ? request->jobs : window_ordinary(threads);
+    return build->survey.unheld > ordinary ? ordinary : supervisor_wide_window(&settings);
 }
 
 static bool is_wide(const TreeBuild *build, long window) {
@@ -65,15 +67,15 @@ static Hash generation(const Project *project) {
 }
 
 static int run_build(TreeBuild *build) {
-    const Invocation *invocation = build->invocation;
+    const BuildRequest *request = &build->request;
     long window = choose_window(build, LOAD_WITH_WARNINGS);
     // Left to the build itself, a new configure could add anything to a window that is already
-    // open.
-    if (is_wide(build, window) && build->survey.regeneration) {
+    // open, and would keep this run's -j in the pools.
+    if ((is_wide(build, window) || request->jobs) && build->survey.regeneration) {
         Hash before = generation(&build->project);
-        int status =
-            supervisor_run(&build->supervisor, cmake_build(build, build->survey.regeneration),
-                           "ninja: no work to do.");
+        int status = supervisor_run(&build->supervisor,
+                                    cmake_build(build, WORDS((char *)build->survey.regeneration)),
+                                    "ninja: no work to do.");
         if (status)
             return status;
         if (!hash_equal(before, generation(&build->project))) {
@@ -88,19 +90,32 @@ static int run_build(TreeBuild *build) {
     // Under make, the lines of a sub-build that is allowed to fail look just like ours.
     if (wide || build->supervisor.is_ninja)
         build->supervisor.failures_left =
-            window_failures_allowed(build->supervisor.is_ninja, invocation->passed_on);
+            window_failures_allowed(build->supervisor.is_ninja, request->tool_options);
     window_announce(
         (Window){wide, wide && !build->supervisor.is_ninja, build->supervisor.failures_left == 1});
-    Words words = cmake_build(build, invocation_option(invocation, "target"));
+    if (request->jobs)
+        setenv("FORGE_THREADS", text_format("%ld", request->jobs), 1);
+    Words words = cmake_build(build, request->targets);
+    if (request->is_verbose)
+        words_add(&words, "--verbose");
+    if (request->cleans_first)
+        words_add(&words, "--clean-first");
     words_add_all(&words, WORDS("--parallel", text_format("%ld", window), "--").items);
-    words_add_all(&words, invocation->passed_on.items);
+    words_add_all(&words, request->tool_options.items);
+    build->supervisor.progress.is_verbose = request->is_verbose || getenv("VERBOSE") ||
+                                            words_have(request->tool_options, "-v") ||
+                                            words_have(request->tool_options, "--verbose");
     return supervisor_run(&build->supervisor, words, NULL);
 }
 
 int command_build(const Invocation *invocation) {
-    Project project = project_choose(invocation_operand(invocation));
+    if (invocation_option(invocation, "list-presets"))
+        exec_untouched(WORDS("cmake", "--build", "--list-presets"));
+    BuildRequest request = build_request_read(invocation);
+    warn_of_threads(request.jobs, "-j");
+    Project project = project_choose(request.folder);
     const char *generator = project_fact(&project, "generator");
-    TreeBuild build = {invocation, project, .supervisor = supervisor_start(&project)};
+    TreeBuild build = {request, project, .supervisor = supervisor_start(&project)};
     build.supervisor.is_ninja = generator && strstr(generator, "Ninja");
     build.supervisor.survey = &build.survey;
     setenv("NINJA_STATUS", "[%f/%t] ", 1);

@@ -1,29 +1,37 @@
 #include "commands/command.h"
 
 #include "base/path.h"
+#include "base/spelling.h"
 #include "base/units.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 
 typedef struct {
     const char *name;
-    // The grammar too: "[--name VALUE]" takes a value, and an operand in brackets is optional.
+    // The grammar too: "[--name VALUE]" takes a value, "[--name VALUE...]" several, and
+    // "[--name [N]]" perhaps a number. "[-n|--name]" has a letter. An operand in brackets is
+    // optional.
     const char *usage;
     const char *summary; // NULL for one that only ForgeParallel itself calls
     int (*run)(const Invocation *);
 } CommandSpec;
 
 static const CommandSpec COMMANDS[] = {
-    {"threads", "[--build DIR] [--json]", "Print the thread budget.", command_threads},
-    {"flags", "FILE [--build DIR] [--json]", "Print the flag that a rule gives FILE.",
-     command_flags},
-    {"pools", "[--build DIR] [--json]", "Print the Ninja pools and their depths.", command_pools},
+    {"threads", "[--build DIR] [--json]", "Print how many threads a build may use.",
+     command_threads},
+    {"flags", "FILE [--build DIR] [--json]",
+     "Print the --threads flag that a rule in the settings gives FILE, if any.", command_flags},
+    {"pools", "[--build DIR] [--json]",
+     "Print Ninja's job pools, and how many jobs each may start at once.", command_pools},
     {"config", "[--write FILE] [--schema] [--build DIR] [--json]",
      "Print the effective settings as a forge.json, or its JSON Schema.", command_config},
     {"explain", "[FILE] [--build DIR] [--json]",
-     "Print each limit and decision, and where it came from.", command_explain},
-    {"build", "[DIR] [--target NAME] [--config NAME] [-- BUILD_TOOL_OPTIONS]",
-     "Run cmake --build with a wide window, live progress and a summary.", command_build},
+     "Say how FILE was last built and why; or where each setting came from.", command_explain},
+    {"build",
+     "[DIR] [--preset NAME] [--list-presets] [-t|--target NAME...] [--config NAME] "
+     "[-j|--parallel [N]] [-v|--verbose] [--clean-first] [-- BUILD_TOOL_OPTIONS]",
+     "Run cmake --build, longest files first, with progress and a summary.", command_build},
     {"run", "[-- COMMAND...]",
      "Run any build, such as pip, make or cargo, with its compilers inside the budget and cached.",
      command_run},
@@ -97,28 +105,62 @@ static _Noreturn void reject(const CommandSpec *spec, const char *fault, const c
     fail(EXIT_USAGE, "%s %s\nusage: forge-parallel %s %s", fault, word, spec->name, spec->usage);
 }
 
+// Where the usage has this option's long name, or NULL.
+static const char *find_option(const CommandSpec *spec, const char *word) {
+    if (!text_starts(word, "--")) {
+        const char *letter = strstr(spec->usage, text_format("[%.2s|", word));
+        return letter ? letter + strlen("[-x|") : NULL;
+    }
+    const char *name = text_copy(word, strcspn(word, "="));
+    for (const char *at = spec->usage; name[2] && (at = strstr(at, name)); at++)
+        if (strcspn(at, " ]") == strlen(name))
+            return at;
+    return NULL;
+}
+
+// Returns how many it took.
+static size_t read_list(json_t *options, const char *key, const char *first, char **rest) {
+    if (!json_object_get(options, key))
+        json_object_set_new(options, key, json_array());
+    json_t *list = json_object_get(options, key);
+    json_array_append_new(list, json_string_nocheck(first));
+    size_t count = 0;
+    while (rest[count] && *rest[count] != '-')
+        json_array_append_new(list, json_string_nocheck(rest[count++]));
+    return count;
+}
+
 // Returns how many arguments it took.
 static size_t read_option(const CommandSpec *spec, char **arguments, Invocation *invocation) {
-    const char *name = text_copy(*arguments, strcspn(*arguments, "="));
-    const char *joined = strchr(*arguments, '='), *value = "";
-    bool takes_value = strstr(spec->usage, text_format("[%s ", name)) != NULL;
-    if (!text_starts(name, "--") ||
-        !(takes_value || (!joined && strstr(spec->usage, text_format("[%s]", name)))))
-        reject(spec, "unknown option", *arguments);
-    if (takes_value && !(value = joined ? joined + 1 : arguments[1]))
+    const char *word = *arguments, *place = find_option(spec, word);
+    if (!place)
+        reject(spec, "unknown option", word);
+    const char *name = text_copy(place, strcspn(place, " ]"));
+    const char *form = text_copy(place + strlen(name), strcspn(place + strlen(name), "]"));
+    const char *joined = word + (word[1] == '-' ? strlen(name) : strlen("-x"));
+    const char *value = *joined ? joined + (*joined == '=') : NULL, *next = arguments[1];
+    if (value && !*form)
+        reject(spec, "no value may follow", name);
+    bool is_optional = text_starts(form, " [");
+    size_t taken = 1;
+    if (*form && !value && next && (!is_optional || isdigit((unsigned char)*next)))
+        value = arguments[taken++];
+    if (*form && !value && !is_optional)
         reject(spec, "a value must follow", name);
-    if (takes_value && invocation_option(invocation, name + 2))
+    if (text_ends(form, "..."))
+        return taken + read_list(invocation->options, name + 2, value, arguments + taken);
+    if (*form && !is_optional && invocation_option(invocation, name + 2))
         reject(spec, "more than one", name);
-    if (text_starts(value, "~/")) // a shell leaves it alone after "="
+    if (value && text_starts(value, "~/")) // a shell leaves it alone after "="
         value = path_expand_home(value);
-    json_object_set_new(invocation->options, name + 2, json_string_nocheck(value));
-    return takes_value && !joined ? 2 : 1;
+    json_object_set_new(invocation->options, name + 2, json_string_nocheck(value ? value : ""));
+    return taken;
 }
 
 static void check_operands(const CommandSpec *spec, Words operands) {
     Words grammar = words_split(spec->usage, " ");
     size_t count = 0;
-    for (; count < grammar.count && !text_starts(grammar.items[count], "[--"); count++)
+    for (; count < grammar.count && !text_starts(grammar.items[count], "[-"); count++)
         if (count >= operands.count && *grammar.items[count] != '[')
             reject(spec, "missing", grammar.items[count]);
     if (operands.count > count)
@@ -144,7 +186,20 @@ static int run_command(const CommandSpec *spec, char **arguments) {
     return spec->run(&invocation);
 }
 
+static _Noreturn void reject_command(const char *word) {
+    Words names = {0};
+    for (size_t i = 0; i < COUNT_OF(COMMANDS); i++)
+        if (COMMANDS[i].summary)
+            words_add(&names, COMMANDS[i].name);
+    Spelling nearest = spelling_nearest(word, names);
+    fail(EXIT_USAGE, "unknown command \"%s\"; %s", word,
+         nearest.is_close ? text_format("did you mean %s?", nearest.name)
+                          : "see forge-parallel --help");
+}
+
 int command_dispatch(char **arguments) {
+    if (text_equal(*arguments, "help") && arguments[1] && !text_equal(arguments[1], "help"))
+        return command_dispatch(WORDS(arguments[1], "--help").items);
     if (TEXT_IS_ANY(*arguments, "--help", "-h", "help"))
         return print_help(NULL);
     if (text_equal(*arguments, "--version")) {
@@ -155,6 +210,6 @@ int command_dispatch(char **arguments) {
         if (text_equal(*arguments, COMMANDS[i].name))
             return run_command(&COMMANDS[i], arguments + 1);
     if (*arguments)
-        fail(EXIT_USAGE, "unknown command \"%s\"; see forge-parallel --help", *arguments);
+        reject_command(*arguments);
     fail(EXIT_USAGE, "no command given; see forge-parallel --help");
 }

@@ -6,7 +6,7 @@
 
 typedef struct {
     Words operands;
-    json_t *options; // by name, without the dashes; a switch has the value ""
+    json_t *options; // by name, without the dashes; a switch has "", and a list an array
     Words passed_on; // what follows "--"
 } Invocation;
 
