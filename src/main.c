@@ -3,8 +3,10 @@
 #include "host/child.h"
 #include "launch/debug_limit.h"
 #include "launch/launch.h"
+#include "launch/node.h"
 #include "launch/stand_in.h"
 #include "prefix/prefix.h"
+#include "remote/order.h"
 #include "trace/interception.h"
 
 #include <fcntl.h>
@@ -31,6 +33,8 @@ int main(int count, char **arguments) {
     prefix_run_if_called(arguments);
     if (text_equal(arguments[1], "launch"))
         launch_compile(arguments + 2);
+    if (text_equal(arguments[1], STEP_VERB))
+        node_run_step();
     if (text_equal(arguments[1], "launch-link"))
         launch_link(arguments + 2);
     if (text_equal(arguments[1], "limit-debug"))

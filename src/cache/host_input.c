@@ -57,28 +57,30 @@ static Bytes with_steady_parameter(Bytes stub) {
     return bytes_replace(stub, text_format("%s,", name), "__T,");
 }
 
-static bool read_fatbin(const char *folder, Bytes stub, Fatbin *fatbin) {
-    const char *end = strstr(bytes_text(stub), ".fatbin.c\""),
-               *start = end ? memrchr(stub.data, '"', (size_t)(end - stub.data)) : NULL;
-    Bytes text;
-    return start &&
-           file_read(text_format("%s/%.*s.fatbin.c", folder, (int)(end - start - 1), start + 1),
-                     &text) &&
-           fatbin_read(text, fatbin);
+Words host_input_files(const Lookup *lookup) {
+    const char *folder = lookup->context->job->folder;
+    char *path = (char *)tool_call_path(&lookup->call, FILE_INPUT);
+    if (!text_ends(path, ".cudafe1.cpp") || !text_equal(path_parent(path), folder))
+        return (Words){0};
+    char *stub_path = text_format("%.*s.stub.c", (int)(strlen(path) - strlen(".cpp")), path);
+    const char *stub = file_text(stub_path), *end = strstr(stub, ".fatbin.c\""),
+               *start = end ? memrchr(stub, '"', (size_t)(end - stub)) : NULL;
+    return start ? WORDS(path, stub_path,
+                         text_format("%s/%.*s.fatbin.c", folder, (int)(end - start - 1), start + 1))
+                 : (Words){0};
 }
 
 bool host_input_read(const Lookup *lookup, HostInput *input) {
     const Job *job = lookup->context->job;
-    const char *path = tool_call_path(&lookup->call, FILE_INPUT);
+    Words files = host_input_files(lookup);
     char compiler[PATH_MAX];
-    Bytes text, stub;
+    Bytes text, stub, fatbin;
     *input = (HostInput){.lookup = lookup, .context = lookup_key(lookup, "host text")};
-    if (!text_ends(path, ".cudafe1.cpp") || !text_equal(path_parent(path), job->folder) ||
-        !file_read(path, &text) ||
-        !file_read(text_format("%.*s.stub.c", (int)(strlen(path) - strlen(".cpp")), path), &stub) ||
-        !read_fatbin(job->folder, stub, &input->fatbin) ||
+    if (!files.count || !file_read(files.items[0], &text) || !file_read(files.items[1], &stub) ||
+        !file_read(files.items[2], &fatbin) || !fatbin_read(fatbin, &input->fatbin) ||
         !realpath(lookup->call.words.items[0], compiler))
         return false;
+    const char *path = files.items[0];
     input->text = without_run_names(visible_part(text), path);
     input->stub = with_steady_parameter(without_run_names(stub, path));
     // Clang puts the position of a lambda in __PRETTY_FUNCTION__.

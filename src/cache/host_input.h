@@ -14,5 +14,7 @@ typedef struct {
     Hash exact;   // all that a message could show
 } HostInput;
 
+// The text, the stub and the fatbin; or none, if they are not as expected.
+Words host_input_files(const Lookup *lookup);
 // False if the files are not as expected.
 bool host_input_read(const Lookup *lookup, HostInput *input);

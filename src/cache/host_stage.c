@@ -8,6 +8,7 @@
 #include "cache/host_input.h"
 #include "cache/inputs.h"
 #include "cache/proof.h"
+#include "cache/remote_stage.h"
 #include "job/claim.h"
 #include "nvcc/elf.h"
 #include "trace/trace.h"
@@ -103,17 +104,20 @@ static Outcome compile_and_store(const Lookup *lookup, Hash key) {
     Observation observation = observation_start(lookup->store, NULL);
     words_add(&observation.ignored_folders, lookup->context->job->folder);
     Trace trace = trace_start();
-    Finished finished = admit_and_run(lookup->context, lookup->work);
+    Work work = lookup->work;
+    const RemoteStage *remote = remote_stage_offer(lookup, &lookup->call, &work);
+    Finished finished = admit_and_run(lookup->context, work);
     Bytes events = trace_finish(&trace);
     trace_pass_on(events);
     const Outcome *outcome = &finished.outcome;
     if (trace_got_in_the_way(&trace, events, outcome))
         return lookup_bypass(lookup, "the compiler does not show what it reads").outcome;
     lookup_count_miss(lookup, "new input or flags");
-    Inputs inputs;
+    Inputs inputs = {.list = remote->other_inputs};
     HostInput input;
     Entry result = {.parts[RESULT_MESSAGES] = outcome->err, .seconds = finished.seconds};
-    if (outcome->status || outcome->out.size || inputs_from_events(&observation, events, &inputs) ||
+    if (outcome->status || outcome->out.size ||
+        (!inputs.list.size && inputs_from_events(&observation, events, &inputs)) ||
         inputs.written.count > 1 || !file_read(object, &result.parts[RESULT_OBJECT]) ||
         !host_input_read(lookup, &input) ||
         !holds_only_the_fatbin(result.parts[RESULT_OBJECT], &input.fatbin))

@@ -245,6 +245,27 @@ static const char *next_record(Bytes list, size_t *at, Record *record) {
     return list.data + *at - record->size;
 }
 
+static const char *look_closer(Store store, const Record *record, const char *name) {
+    if (record->kind == INPUT_ABSENT)
+        return first_present(name, name + record->size);
+    return hash_equal(record->value, value_now(store, record->kind, name)) ? NULL : name;
+}
+
+const char *inputs_adopt(Store store, Bytes list) {
+    Record record;
+    const char *name, *differs = NULL;
+    for (size_t at = 0; !differs && (name = next_record(list, &at, &record));) {
+        struct stat status;
+        // An absent path may have a nearer folder here than the one that it is listed under.
+        bool is_signed =
+            record.kind == INPUT_FILE && stat(name, &status) == 0 && file_has_settled(&status);
+        record.signature = is_signed ? file_signature(&status) : (Hash){0};
+        memcpy((char *)name - sizeof record, &record, sizeof record);
+        differs = look_closer(store, &record, name);
+    }
+    return differs;
+}
+
 const char *inputs_changed(Store store, Bytes list) {
     Record record;
     const char *name, *changed = NULL;
@@ -253,10 +274,7 @@ const char *inputs_changed(Store store, Bytes list) {
         if (!hash_equal(record.signature, (Hash){0}) && stat(name, &status) == 0 &&
             hash_equal(record.signature, file_signature(&status)))
             continue;
-        if (record.kind == INPUT_ABSENT)
-            changed = first_present(name, name + record.size);
-        else if (!hash_equal(record.value, value_now(store, record.kind, name)))
-            changed = name;
+        changed = look_closer(store, &record, name);
     }
     return changed;
 }

@@ -28,6 +28,8 @@ void inputs_add_folder(Inputs *inputs);
 
 // NULL, or the first input that has changed.
 const char *inputs_changed(Store store, Bytes list);
+// The same for a list from another machine, whose signatures it replaces with this one's.
+const char *inputs_adopt(Store store, Bytes list);
 // The contents of the listed files whose names end so, one after another.
 Bytes inputs_text(Bytes list, const char *ending);
 // Whether a file was read by an absolute path inside the folder.

@@ -1,6 +1,7 @@
 #include "cache/ir_key.h"
 
 #include "base/file.h"
+#include "cache/remote_stage.h"
 #include "cxx/key_input.h"
 #include "cxx/positions.h"
 
@@ -18,6 +19,7 @@ static DeviceOutput run_pass(const Lookup *lookup, DeviceInput input, DevicePass
     work.command.words = call.words;
     if (pass == PASS_KEY)
         words_add(&work.command.words, "-lto");
+    remote_stage_offer(lookup, &call, &work);
     output.finished = admit_and_run(lookup->context, work);
     output.succeeded = !output.finished.outcome.status &&
                        file_read(tool_call_path(&call, FILE_OUTPUT), &output.code) &&

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/units.h"
 #include "cache/digest.h"
+#include "cache/remote_stage.h"
 #include "cache/splitting.h"
 #include "config/load.h"
 #include "job/claim.h"
@@ -23,18 +24,24 @@ Hash object_key(const JobContext *context, const char *label) {
     return key;
 }
 
+Hash lookup_tool(Store store, StageKind kind, Words words) {
+    Hash tool = {0};
+    hash_file(&tool, stage_name(kind), store, words.items[0]);
+    if (kind == STAGE_CICC)
+        hash_file(&tool, "libdevice", store, tool_call_libdevice());
+    hash_surroundings(&tool, words);
+    return tool;
+}
+
 Lookup lookup_start(const JobContext *context, Work work) {
     const Settings *settings = &context->settings;
     Lookup lookup = {
         context, work, tool_call_parse(work.kind, work.command.words), store_of(context), {0}};
     if (!settings->cache_enabled)
         return lookup;
-    hash_file(&lookup.tool, stage_name(work.kind), lookup.store, work.command.words.items[0]);
-    if (work.kind == STAGE_CICC)
-        hash_file(&lookup.tool, "libdevice", lookup.store, tool_call_libdevice());
+    lookup.tool = lookup_tool(lookup.store, work.kind, work.command.words);
     if (work.kind == STAGE_CICC && splitting_is_allowed(context, &work))
         hash_text(&lookup.call.flags, "split", "");
-    hash_surroundings(&lookup.tool, work.command.words);
     return lookup;
 }
 
@@ -93,6 +100,7 @@ void lookup_count_miss(const Lookup *lookup, const char *reason) {
 Finished lookup_run(const Lookup *lookup) {
     Work work = lookup->work;
     splitting_apply(lookup->context, &work);
+    remote_stage_offer(lookup, &lookup->call, &work);
     return lookup->context->job->is_verifying
                ? admit_and_run(lookup->context, work)
                : hand_off_or_run(lookup->context, work, &lookup->call);

@@ -17,6 +17,8 @@ Store store_of(const JobContext *context);
 // The start of a key for what is kept about this object, from one compile to the next.
 Hash object_key(const JobContext *context, const char *label);
 
+// What a lookup's `tool` is made of.
+Hash lookup_tool(Store store, StageKind kind, Words words);
 Lookup lookup_start(const JobContext *context, Work work);
 // The start of every result's key: the tool, its flags and the source's name.
 Hash lookup_key(const Lookup *lookup, const char *label);
@@ -30,7 +32,7 @@ const char *lookup_stage_elsewhere(const Lookup *lookup, Bytes text, Bytes modul
 
 void lookup_count_hit(const Lookup *lookup, const char *reason, double saved_seconds);
 void lookup_count_miss(const Lookup *lookup, const char *reason);
-// Runs the stage: on several slots, or through the stage launcher, where that applies.
+// Runs the stage: on several slots, on a node, or through the stage launcher, where that applies.
 Finished lookup_run(const Lookup *lookup);
 // The same, and counts the miss.
 Finished lookup_miss(const Lookup *lookup, const char *reason);

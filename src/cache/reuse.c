@@ -22,16 +22,22 @@ static Outcome reuse_stage(const JobContext *context, Work work) {
                                    : ptx_stage_reuse_or_run(&lookup);
 }
 
+static Outcome run_front_end(const JobContext *context, Work work) {
+    Lookup lookup = {
+        context, work, tool_call_parse(work.kind, work.command.words), store_of(context), {0}};
+    return lookup_run(&lookup).outcome;
+}
+
 Outcome reuse_or_run(const JobContext *context, Work work) {
     const Settings *settings = &context->settings;
     Job *job = context->job;
     if (work.kind == STAGE_PREPROCESS || work.kind == STAGE_KEY)
         return admit_and_run(context, work).outcome;
     if ((work.kind == STAGE_CUDAFE || work.kind == STAGE_CICC) &&
-        (settings->cache_enabled || settings->stage_launcher))
+        (settings->cache_enabled || settings->stage_launcher || job->allocation.id))
         work.command.words = module_id_steady(job, work.command.words);
-    Outcome outcome = work.kind == STAGE_CUDAFE ? admit_and_run(context, work).outcome
-                                                : reuse_stage(context, work);
+    Outcome outcome =
+        work.kind == STAGE_CUDAFE ? run_front_end(context, work) : reuse_stage(context, work);
     if (work.kind == STAGE_CUDAFE)
         job->host_pass_had_messages = outcome.out.size || outcome.err.size;
     if (!context->is_ahead)

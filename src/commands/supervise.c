@@ -106,8 +106,9 @@ Supervisor supervisor_start(const Project *project) {
 }
 
 long supervisor_wide_window(const Settings *settings) {
+    Allocation allocation = budget_allocation(settings);
     return window_within(
-        budget_threads(settings),
+        budget_threads(settings) + allocation_slots(&allocation),
         (WindowRoom){host_open_file_limit(), host_process_room(), budget_memory(settings)});
 }
 

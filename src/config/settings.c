@@ -82,6 +82,8 @@ static const Setting SETTING_ROWS[] = {
     LOGGER_ROWS("autotune", autotune_log, "disabled, minimal, full", "tuning"),
     {NULL, KIND_TEXT, IN_SETTINGS(stage_launcher), NULL, "FORGE_STAGE_LAUNCHER", NULL,
      "A command put in front of cicc and ptxas."},
+    {NULL, KIND_CHOICE, IN_SETTINGS(remote), "off", "FORGE_REMOTE", "off, slurm",
+     "Whether heavy stages run as steps of the Slurm allocation that the build runs in."},
 };
 
 static const Setting RULE_ROWS[] = {

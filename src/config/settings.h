@@ -13,6 +13,7 @@ typedef enum { DEBUG_NONE, DEBUG_LINE_TABLES, DEBUG_FULL } DebugInfo;
 enum { CHECK_AUTO, CHECK_ENFORCE, CHECK_VALIDATE };
 enum { F16_PER_OPERATION, F16_CHAIN, F16_ACCUMULATORS };
 enum { SPIRV_AUTO, SPIRV_OP_LINE, SPIRV_NON_SEMANTIC };
+enum { REMOTE_OFF, REMOTE_SLURM };
 enum { STREAM_LEGACY, STREAM_PER_THREAD };
 enum { TUNE_MINIMAL, TUNE_BALANCED, TUNE_EXTENSIVE, TUNE_FULL };
 
@@ -51,6 +52,7 @@ typedef struct {
     const char *cache_dir, *cache_base_dir;
     uint64_t cache_max_size;
     const char *stage_launcher;
+    long remote;
 
     long debug_info, spirv_debug_format, check_mode, f16_evaluation, default_stream;
     const char *dump_dir, *source_cache;

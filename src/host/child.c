@@ -63,12 +63,15 @@ static int spawn(Child *child, int child_err) {
         posix_spawn_file_actions_adddup2(&actions, child->out < 0 ? child_err : child->out, 1);
         posix_spawn_file_actions_adddup2(&actions, child_err, 2);
     }
+    if (command->input)
+        posix_spawn_file_actions_adddup2(&actions, command->input, 0);
     if (command->folder)
         posix_spawn_file_actions_addchdir_np(&actions, command->folder);
     // Ninja waits until its pipe is closed. With a copy, it waits for a compiler that outlives us.
     int lifeline = command->holds_the_build && !command->may_start_daemon ? dup(STDERR_FILENO) : -1;
-    int error = posix_spawnp(&child->pid, command->words.items[0], &actions, &attributes,
-                             command->words.items, environ);
+    int error =
+        posix_spawnp(&child->pid, command->words.items[0], &actions, &attributes,
+                     command->words.items, command->environment ? command->environment : environ);
     if (lifeline >= 0)
         close(lifeline);
     posix_spawn_file_actions_destroy(&actions);
@@ -153,6 +156,17 @@ Child child_start(Command command) {
                      command.words.items[0], strerror(error));
     }
     return child;
+}
+
+Bytes child_output_from(const Child *child, size_t offset) {
+    Bytes all = child->outcome.out, news = {0};
+    if (child->out < 0)
+        return offset < all.size ? (Bytes){all.data + offset, all.size - offset, 0} : news;
+    char chunk[1 << 14];
+    for (ssize_t got;
+         (got = pread(child->out, chunk, sizeof chunk, (off_t)(offset + news.size))) > 0;)
+        bytes_append(&news, chunk, (size_t)got);
+    return news;
 }
 
 static bool reap(Child *child) {

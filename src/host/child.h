@@ -17,6 +17,8 @@ typedef enum {
 typedef struct {
     Words words;
     const char *folder; // if not the working folder
+    char **environment; // if not this process's
+    int input;          // a descriptor; 0 is this process's own input
     OutputStyle output;
     bool holds_the_build;  // until it ends, even if this process is killed
     bool may_start_daemon; // what outlives it is then left alone
@@ -41,6 +43,8 @@ typedef struct {
 Child child_start(Command command);
 // True once it has ended. Returns early on any event. An interruption is passed on to it.
 bool child_wait(Child *child, double seconds);
+// What it has written to its standard output so far, from this offset on.
+Bytes child_output_from(const Child *child, size_t offset);
 // Stops it and all that it started, as Ctrl-Z does, or lets them continue.
 void child_hold(const Child *child, bool is_held);
 // Ends it and all that it started: by this signal, and by force if that takes too long.

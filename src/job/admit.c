@@ -32,6 +32,7 @@ Request admit_request(const Job *job, StageKind kind, const char *arch) {
     uint64_t stated = stage_is_light(kind) ? 0 : job->rule_memory;
     Request request = {
         .budget = job->budget,
+        .allocation = job->allocation,
         .ticket = {.driver = job->driver_ticket,
                    .slots = 1,
                    .is_measured = estimate.is_current || stated,
@@ -116,6 +117,9 @@ static bool job_is_over(const Job *job) {
 
 int admit_acquire(Job *job, const Request *request, Grant *grant) {
     int ticket = ledger_acquire(request, grant);
+    if (grant->is_first && job->lacks_allocation)
+        note("warning: FORGE_REMOTE=slurm needs an allocation, and SLURM_JOB_ID names none, so "
+             "everything runs here; build inside salloc or sbatch");
     // An error of its own is worth more than that news.
     if (grant->is_called_off && !job->failure)
         job->is_called_off = true;
@@ -129,6 +133,31 @@ void admit_release(int ticket, bool has_failed, uint64_t peak) {
         ledger_release(ticket, peak);
 }
 
+// A kill gets twice the memory. After any other trouble but a loss, this machine has the last word.
+static Outcome attempt_step(const Work *work, const Step *step, Ticket *next) {
+    static const RunResult RESULTS[] = {
+        [STEP_DONE] = RUN_DONE, [STEP_FAILED] = RUN_LOST,   [STEP_KILLED] = RUN_KILLED,
+        [STEP_LOST] = RUN_LOST, [STEP_MISMATCH] = RUN_LOST, [STEP_CANCELLED] = RUN_CANCELLED};
+    Outcome outcome = {.status = W_EXITCODE(EXIT_CALLED_OFF, 0)};
+    Run *run = step->run;
+    while (clock_now() < step->grant.start && !events_interruption())
+        events_wait(MAX(step->grant.start - clock_now(), 0), -1);
+    run->is_remote = true;
+    run->started = clock_now();
+    StepEnd end =
+        events_interruption() ? STEP_CANCELLED : work->courier->run(work->courier, step, &outcome);
+    run->ended = clock_now();
+    run->memory_budget = step->grant.memory_budget;
+    run->step_memory = step->grant.step_memory;
+    run->is_news = ledger_note_step(step->ticket, end);
+    run->result = RESULTS[end];
+    next->is_portable = end == STEP_KILLED || end == STEP_LOST;
+    next->reserved = MAX(next->reserved, run->peak);
+    if (end == STEP_KILLED)
+        next->step_memory = 2 * MAX(run->step_memory, run->peak);
+    return outcome;
+}
+
 static Outcome attempt(Job *job, const Work *work, Request *request, Run *run) {
     Outcome outcome = {.status = W_EXITCODE(1, 0)};
     Grant grant = {0};
@@ -136,7 +165,11 @@ static Outcome attempt(Job *job, const Work *work, Request *request, Run *run) {
         jobserver_take(job->folder, &run->token);
     int ticket = job_is_over(job) ? NO_TICKET : admit_acquire(job, request, &grant);
     request->ticket.reserved = grant.reserved;
-    if (grant.was_granted && !job_is_over(job)) {
+    bool runs = grant.was_granted && !job_is_over(job);
+    if (runs && grant.is_remote) {
+        Step step = {job, ticket, request->ticket.slots, grant, run};
+        outcome = attempt_step(work, &step, &request->ticket);
+    } else if (runs) {
         run->started = clock_now();
         Child child = child_start(work->command);
         RunResult result = supervise(job, ticket, &child, run);
@@ -179,10 +212,15 @@ Finished admit_and_run(const JobContext *context, Work work) {
     work.command.holds_the_build = true;
     request.ticket.is_restartable = !work.is_unrepeatable;
     uint64_t stated = request.ticket.reserved;
-    for (int kills = 0;;) {
+    request.ticket.is_portable = work.courier != NULL;
+    for (int kills = 0, steps = 0;;) {
         Run *run = job_add_run(job, work.kind, work.arch);
         Outcome outcome = attempt(job, &work, &request, run);
         request.ticket.is_measured = request.wants_to_gather = false;
+        if (run->is_remote && (run->result == RUN_LOST || run->result == RUN_KILLED)) {
+            request.ticket.is_portable &= ++steps < MOST_ATTEMPTS;
+            continue;
+        }
         if (run->result == RUN_EVICTED) {
             request.ticket.reserved =
                 MAX(request.ticket.reserved, scheduler_reserve_after_eviction(run->peak));
@@ -194,7 +232,8 @@ Finished admit_and_run(const JobContext *context, Work work) {
             if (kills < MOST_ATTEMPTS)
                 continue;
         }
-        if (run->result == RUN_DONE && MAX(run->peak, stated) > run->memory_budget)
+        if (run->result == RUN_DONE && !run->is_remote &&
+            MAX(run->peak, stated) > run->memory_budget)
             note("%s needs %s, more than the whole budget of %s, so it ran alone",
                  describe(job, run), format_size(MAX(run->peak, stated)),
                  format_size(run->memory_budget));

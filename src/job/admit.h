@@ -7,12 +7,26 @@
 
 enum { MOST_ATTEMPTS = 3 };
 
+// One attempt at a stage in the allocation, on a ticket that has been granted.
+typedef struct {
+    Job *job;
+    int ticket, slots;
+    Grant grant;
+    Run *run;
+} Step;
+
+// Makes that attempt. On STEP_DONE the stage's files are in place, and `outcome` is filled in.
+typedef struct Courier {
+    StepEnd (*run)(struct Courier *self, const Step *step, Outcome *outcome);
+} Courier;
+
 typedef struct {
     StageKind kind;
     const char *arch;
     Command command;
     int slots;            // 0 means 1
     bool is_unrepeatable; // a second run would add to what the first one wrote
+    Courier *courier;     // NULL if it has to run here
 } Work;
 
 typedef struct {

@@ -43,6 +43,8 @@ void job_begin(JobContext *context, const char *source, const char *object, Word
     job->is_rebuild = path_exists(object);
     job->on_terminal = output_style_of_this_process() == OUTPUT_TERMINAL;
     job->budget = (BuildBudget){.threads = budget_threads(settings), .memory = settings->memory};
+    job->allocation = budget_allocation(settings);
+    job->lacks_allocation = settings->remote && !job->allocation.id;
     job->budget.tree = ledger_tree(project->build_dir);
     TEXT_STORE(job->build_dir, project->build_dir);
     TEXT_STORE(job->object, path_within(object, project->objects_dir));
@@ -91,12 +93,17 @@ JobContext job_join(const char *folder) {
     return context;
 }
 
+Run run_new(StageKind kind, const char *arch) {
+    Run run = {
+        .kind = kind, .token = NO_TOKEN, .queued = clock_now(), .step_seconds = FIRST_STEP_SECONDS};
+    TEXT_STORE(run.arch, arch);
+    return run;
+}
+
 Run *job_add_run(Job *job, StageKind kind, const char *arch) {
     int index = job->run_count++;
     Run *run = index < MOST_RUNS ? &job->runs[index] : arena_alloc(sizeof *run);
-    *run = (Run){
-        .kind = kind, .token = NO_TOKEN, .queued = clock_now(), .step_seconds = FIRST_STEP_SECONDS};
-    TEXT_STORE(run->arch, arch);
+    *run = run_new(kind, arch);
     return run;
 }
 

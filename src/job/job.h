@@ -17,7 +17,8 @@ typedef enum {
     RUN_FAILED,
     RUN_EVICTED,
     RUN_KILLED,
-    RUN_CANCELLED
+    RUN_CANCELLED,
+    RUN_LOST // a step whose result did not come, or could not be used
 } RunResult;
 
 // One attempt at one stage.
@@ -28,8 +29,12 @@ typedef struct {
     bool lacked_memory;
     bool is_opaque; // the work was done by a server, out of sight
     int token;      // from make's jobserver
+    bool is_remote;
+    bool is_news; // a loss that the user is to hear of
+    char node[NODE_NAME_BYTES];
+    char loss[120]; // its reason
     double queued, started, ended, cpu_seconds, paused_seconds;
-    uint64_t peak, memory_budget;
+    uint64_t peak, memory_budget, step_memory;
     // Mebibytes, for the report: the most seen in each step. Steps double to cover the run.
     uint32_t sizes[SIZE_STEPS];
     double step_seconds;
@@ -50,6 +55,8 @@ typedef struct {
     ProcessId owner;
     int driver_ticket;
     BuildBudget budget;
+    Allocation allocation; // empty unless FORGE_REMOTE asks for it
+    bool lacks_allocation; // although it does
     uint64_t rule_memory;
     long architectures;
     bool on_terminal, keeps_intermediates, has_full_debug_info, adds_random_seed;
@@ -93,6 +100,7 @@ bool job_share(JobContext *context);
 JobContext job_join(const char *folder);
 HistoryKey job_history_key(const JobContext *context);
 
+Run run_new(StageKind kind, const char *arch);
 Run *job_add_run(Job *job, StageKind kind, const char *arch);
 void run_note_size(Run *run, uint64_t bytes);
 void job_add_reuse(Job *job, Reuse reuse, const char *reason);

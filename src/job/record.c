@@ -23,7 +23,7 @@ static void teach_history(const JobContext *context, bool succeeded) {
             history_update(&history, job->history.stages[i]);
     for (const Run *run = job->runs; run < job_runs_end(job); run++) {
         if (run->result == RUN_UNFINISHED || run->result == RUN_FAILED ||
-            run->result == RUN_CANCELLED)
+            run->result == RUN_CANCELLED || run->result == RUN_LOST)
             continue;
         Estimate estimate = history_estimate(&history, run->kind, run->arch);
         TEXT_STORE(estimate.arch, run->arch);
@@ -39,19 +39,24 @@ static void teach_history(const JobContext *context, bool succeeded) {
 }
 
 static json_t *run_to_json(const Run *run) {
-    static const char *const RESULTS[] = {"unfinished", "done",   "failed",
-                                          "restarted",  "killed", "cancelled"};
+    static const char *const RESULTS[] = {"unfinished", "done",      "failed", "restarted",
+                                          "killed",     "cancelled", "lost"};
     json_t *sizes = json_array();
     for (int i = 0; i < SIZE_STEPS && i * run->step_seconds < run->ended - run->started; i++)
         json_array_append_new(sizes, json_integer(run->sizes[i]));
-    return json_pack("{ss so ss ss sf sf sf sf sI sI sf so}", "stage", stage_name(run->kind),
-                     "arch", json_text(run->arch), "result", RESULTS[run->result], "waited_for",
-                     run->lacked_memory ? "memory" : "slot", "queued",
-                     round_to_milliseconds(run->queued), "start",
-                     round_to_milliseconds(run->started), "end", round_to_milliseconds(run->ended),
-                     "cpu", round_to_milliseconds(run->cpu_seconds), "peak", (json_int_t)run->peak,
-                     "memory_budget", (json_int_t)run->memory_budget, "step", run->step_seconds,
-                     "mebibytes", sizes);
+    json_t *record = json_pack(
+        "{ss so ss ss sf sf sf sf sI sI sf so}", "stage", stage_name(run->kind), "arch",
+        json_text(run->arch), "result", RESULTS[run->result], "waited_for",
+        run->lacked_memory ? "memory" : "slot", "queued", round_to_milliseconds(run->queued),
+        "start", round_to_milliseconds(run->started), "end", round_to_milliseconds(run->ended),
+        "cpu", round_to_milliseconds(run->cpu_seconds), "peak", (json_int_t)run->peak,
+        "memory_budget", (json_int_t)run->memory_budget, "step", run->step_seconds, "mebibytes",
+        sizes);
+    if (run->is_remote)
+        json_object_update(record, json_pack("{so sI so*}", "node", json_text(run->node),
+                                             "step_memory", (json_int_t)run->step_memory, "loss",
+                                             *run->loss ? json_text(run->loss) : NULL));
+    return record;
 }
 
 static json_t *reuse_to_json(const Reuse *reuse) {
@@ -69,13 +74,19 @@ void job_record(const JobContext *context, int status, bool teaches) {
             json_array_append_new(runs, run_to_json(run));
     for (const Reuse *reuse = job->reuses; reuse < job_reuses_end(job); reuse++)
         json_array_append_new(reuses, reuse_to_json(reuse));
+    long remote_slots = allocation_slots(&job->allocation);
     timeline_append(&context->project,
-                    json_pack("{so so sb sI sf sf so so sO*}", "source", json_text(job->source),
+                    json_pack("{so so sb sI sf sf so so sO* so*}", "source", json_text(job->source),
                               "object", json_text(job->object), "succeeded", status == 0, "threads",
                               (json_int_t)job->budget.threads, "start",
                               round_to_milliseconds(job->started), "end",
                               round_to_milliseconds(clock_now()), "runs", runs, "reuse", reuses,
-                              "kernels", context->kernels));
+                              "kernels", context->kernels, "remote_slots",
+                              remote_slots ? json_integer(remote_slots) : NULL));
+    for (const Run *run = job->runs; run < job_runs_end(job); run++)
+        if (run->is_news)
+            note("warning: %s (%s) ran again, since its Slurm step gave no result: %s", job->source,
+                 stage_title(run->kind, run->arch), run->loss);
     if (teaches)
         teach_history(context, status == 0);
 }

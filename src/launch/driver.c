@@ -65,8 +65,9 @@ static Words driver_words(const JobContext *context, const char *nvcc, const Nvc
                           const Toolkit *toolkit) {
     const Job *job = context->job;
     NvccOptions rest = nvcc_call_without(options, 1U << FLAG_HOST_COMPILER | 1U << FLAG_THREADS);
-    long threads = threads_for_file(rule_for(&context->settings.rules, job->source),
-                                    job->architectures, job->budget.threads);
+    long threads =
+        threads_for_file(rule_for(&context->settings.rules, job->source), job->architectures,
+                         job->budget.threads + allocation_slots(&job->allocation));
     Words words = WORDS((char *)name_to_call(job, nvcc, options), "-noprof", "-ccbin",
                         path_join(job->folder, path_name(toolkit->host_compiler)));
     if (threads)

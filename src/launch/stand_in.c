@@ -107,11 +107,10 @@ void stand_in_run_if_called(char **arguments) {
 
     events_start();
     OutputStyle output = context.job->on_terminal ? OUTPUT_TERMINAL : OUTPUT_SEPARATE;
-    Work work = {kind,
-                 kind == STAGE_KEY ? "stub" : architecture_of(kind, words),
-                 {.words = words, .output = output, .may_start_daemon = is_wrapper},
-                 slots_of(words),
-                 false};
+    Work work = {.kind = kind,
+                 .arch = kind == STAGE_KEY ? "stub" : architecture_of(kind, words),
+                 .command = {.words = words, .output = output, .may_start_daemon = is_wrapper},
+                 .slots = slots_of(words)};
     Outcome outcome = reuse_or_run(&context, work);
     if (context.is_ahead)
         exit(outcome.status ? EXIT_FAILURE : EXIT_SUCCESS);

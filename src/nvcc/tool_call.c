@@ -22,6 +22,11 @@ typedef struct {
 
 // The first group that lists a flag wins. A flag that none lists bypasses the cache.
 static const FlagGroup GROUPS[] = {
+    // cudafe++ is cicc's front end, and takes the rest of its flags from that list.
+    {STAGE_CUDAFE, NAMES_FILE, "--gen_c_file_name", FILE_OUTPUT, NULL},
+    {STAGE_CUDAFE, KEYED_WITH_VALUE, "--stub_file_name", 0, NULL},
+    {STAGE_CUDAFE, KEYED, "--parse_templates", 0, NULL},
+
     {STAGE_CICC, NAMES_FILE, "-o", FILE_OUTPUT, NULL},
     {STAGE_CICC, NAMES_FILE, "--stub_file_name", FILE_STUB, NULL},
     {STAGE_CICC, NAMES_FILE, "--gen_c_file_name --gen_device_file_name", FILE_BY_PRODUCT, NULL},
@@ -93,7 +98,8 @@ static const FlagGroup GROUPS[] = {
 };
 
 // All that nvcc passes to a stage of its own accord is in the table.
-static const char *const PASSED_BY[STAGE_KINDS] = {[STAGE_CICC] = "-Xcicc or -Xcudafe",
+static const char *const PASSED_BY[STAGE_KINDS] = {[STAGE_CUDAFE] = "-Xcudafe",
+                                                   [STAGE_CICC] = "-Xcicc or -Xcudafe",
                                                    [STAGE_PTXAS] = "-Xptxas",
                                                    [STAGE_FATBINARY] = "-Xfatbin",
                                                    [STAGE_HOST] = "-Xcompiler"};
@@ -113,7 +119,7 @@ static const FlagGroup *group_of(StageKind kind, const char *word) {
     for (size_t i = 0; i < COUNT_OF(GROUPS); i++)
         if (GROUPS[i].kind == kind && lists(GROUPS[i].names, word))
             return &GROUPS[i];
-    return NULL;
+    return kind == STAGE_CUDAFE ? group_of(STAGE_CICC, word) : NULL;
 }
 
 static void add_file(ToolCall *call, FileRole role, size_t word, size_t offset) {
@@ -186,14 +192,23 @@ const char *tool_call_path(const ToolCall *call, FileRole role) {
     return NULL;
 }
 
-ToolCall tool_call_moved(const ToolCall *call, const char *folder) {
+bool tool_call_reads(const ToolCall *call, FileRole role) {
+    return role == FILE_INPUT || (role == FILE_MODULE_ID && !call->writes_module_id);
+}
+
+bool tool_call_makes(const ToolCall *call, FileRole role) {
+    return !tool_call_reads(call, role) && role != FILE_FATBIN_NAME && role != FILE_BY_PRODUCT;
+}
+
+static ToolCall move(const ToolCall *call, const char *folder, bool keeps_names) {
     ToolCall moved = *call;
     moved.words = words_from(call->words.items);
     moved.files = arena_alloc(call->file_count * sizeof(ToolFile));
     for (size_t i = 0; i < call->file_count; i++) {
         ToolFile file = call->files[i];
         const char *extension = strrchr(path_name(file.path), '.');
-        const char *name = text_format("file%zu%s", i, extension ? extension : "");
+        const char *name = keeps_names ? path_name(file.path)
+                                       : text_format("file%zu%s", i, extension ? extension : "");
         file.path = file.role == FILE_FATBIN_NAME ? FATBIN_PLACEHOLDER
                     : *folder                     ? path_join(folder, name)
                                                   : name;
@@ -202,6 +217,14 @@ ToolCall tool_call_moved(const ToolCall *call, const char *folder) {
         moved.files[i] = file;
     }
     return moved;
+}
+
+ToolCall tool_call_moved(const ToolCall *call, const char *folder) {
+    return move(call, folder, false);
+}
+
+ToolCall tool_call_in(const ToolCall *call, const char *folder) {
+    return move(call, folder, true);
 }
 
 static Bytes rename_in(Bytes stub, const char *old_name, const char *new_name) {

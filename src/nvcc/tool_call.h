@@ -32,6 +32,11 @@ typedef struct {
 ToolCall tool_call_parse(StageKind kind, Words words);
 // The first file with this role, or NULL.
 const char *tool_call_path(const ToolCall *call, FileRole role);
+// Whether a file with this role is an input, or an output that a later stage needs.
+bool tool_call_reads(const ToolCall *call, FileRole role);
+bool tool_call_makes(const ToolCall *call, FileRole role);
+// The same call on files of the same names in `folder`.
+ToolCall tool_call_in(const ToolCall *call, const char *folder);
 // The same call on files in `folder` that always have the same names. "" gives relative names.
 ToolCall tool_call_moved(const ToolCall *call, const char *folder);
 

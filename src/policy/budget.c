@@ -19,6 +19,10 @@ uint64_t budget_memory(const Settings *settings) {
     return settings->memory ? settings->memory : memory_budget_from_free(host_free_memory().bytes);
 }
 
+Allocation budget_allocation(const Settings *settings) {
+    return settings->remote == REMOTE_SLURM ? allocation_of_this_process() : (Allocation){0};
+}
+
 const char CALLED_OFF_MESSAGE[] = "not made, since its build has stopped";
 
 bool budget_is_marked_held(void) {

@@ -3,12 +3,15 @@
 
 #include "config/project.h"
 #include "config/settings.h"
+#include "host/allocation.h"
 
 enum { EXIT_CALLED_OFF = 75 };
 extern const char CALLED_OFF_MESSAGE[];
 
 long budget_threads(const Settings *settings);
 uint64_t budget_memory(const Settings *settings);
+// Empty unless FORGE_REMOTE asks for it.
+Allocation budget_allocation(const Settings *settings);
 
 // Whether this process runs on a slot already, as does a build that a compiler or linker starts.
 // To wait for another could deadlock.

@@ -7,13 +7,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-static bool is_input(const ToolCall *call, FileRole role) {
-    return role == FILE_INPUT || (role == FILE_MODULE_ID && !call->writes_module_id);
-}
-
 static bool link_inputs(const ToolCall *call, const ToolCall *moved) {
     for (size_t i = 0; i < call->file_count; i++)
-        if (is_input(call, call->files[i].role) &&
+        if (tool_call_reads(call, call->files[i].role) &&
             link(call->files[i].path, moved->files[i].path) != 0)
             return false;
     return true;
@@ -23,7 +19,7 @@ static bool fetch_outputs(const ToolCall *call, const ToolCall *moved, const Too
     for (size_t i = 0; i < call->file_count; i++) {
         FileRole role = call->files[i].role;
         Bytes contents;
-        if (is_input(call, role) || role == FILE_FATBIN_NAME || role == FILE_BY_PRODUCT)
+        if (!tool_call_makes(call, role))
             continue;
         if (!file_read(moved->files[i].path, &contents))
             return false;

@@ -56,6 +56,33 @@ static void link_relatives(Shared *shared, int index) {
     }
 }
 
+// 0 if the board has no room for another allocation, whose stages then run here.
+static int find_allocation(Board *board, const Allocation *allocation, bool is_new_run) {
+    bool in_use[MOST_ALLOCATIONS + 1] = {0};
+    for (int i = 0; i < board->ticket_count; i++)
+        in_use[board->tickets[i].allocation] |= board->tickets[i].state != TICKET_FREE;
+    int found = 0;
+    for (int i = MOST_ALLOCATIONS; i > 0; i--)
+        found = in_use[i] ? found : i;
+    for (int i = MOST_ALLOCATIONS; i > 0; i--)
+        found = board->remotes[i].allocation.id == allocation->id ? i : found;
+    // A new build gives every node a new chance.
+    if (found && !in_use[found] &&
+        (is_new_run || board->remotes[found].allocation.id != allocation->id))
+        board->remotes[found] = remote_start(allocation);
+    return found;
+}
+
+static void join_allocation(Board *board, Ticket *ticket, const Request *request, bool is_new_run) {
+    if (request->allocation.id)
+        ticket->allocation = find_allocation(board, &request->allocation, is_new_run);
+    const Remote *remote = &board->remotes[ticket->allocation];
+    ticket->is_portable &=
+        ticket->is_remote ||
+        (!(remote->local_kinds & 1U << request->label.kind) &&
+         remote_could_hold(remote, ticket->slots, MAX(ticket->reserved, ticket->step_memory)));
+}
+
 int entry_add(Shared *shared, const Request *request, const Holder *holder, bool *is_new_run) {
     double now = clock_now();
     Board *board = &shared->board;
@@ -68,6 +95,7 @@ int entry_add(Shared *shared, const Request *request, const Holder *holder, bool
     Ticket *ticket = &board->tickets[index];
     *ticket = request->ticket;
     ticket->build = build;
+    ticket->allocation = 0;
     shared->holders[index] = *holder;
     board->ticket_count = MAX(board->ticket_count, index + 1);
     link_relatives(shared, index);
@@ -82,6 +110,7 @@ int entry_add(Shared *shared, const Request *request, const Holder *holder, bool
     *is_new_run =
         !holder->driver.pid && !(tool.pid && process_same(shared->builds[build].tool, tool));
     shared->builds[build].tool = tool;
+    join_allocation(board, ticket, request, *is_new_run);
     return index;
 }
 

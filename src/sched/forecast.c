@@ -100,7 +100,7 @@ Forecast forecast_make(const Board *board, int scope, int64_t memory, double now
     int64_t unheld = memory, always_free = memory + memory / 32;
     for (const Ticket *ticket = board->tickets; ticket < board->tickets + board->ticket_count;
          ticket++) {
-        if (ticket->is_driver || ticket->state < TICKET_RUNNING ||
+        if (ticket->is_driver || ticket->is_remote || ticket->state < TICKET_RUNNING ||
             (scope != ALL_BUILDS && ticket->build != scope))
             continue;
         Claim claim = claim_of(ticket, now);

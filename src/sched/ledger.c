@@ -14,6 +14,7 @@
 
 // Stages together may grow by this part of the budget before any of them has to say so.
 enum { MOST_OWN_TICKETS = 8, UNREPORTED_PART = 64 };
+enum { STEPS_PER_REPORT = 16 };
 
 static const double STEADY_SECONDS = 0.5, FAILURE_PAUSE_SECONDS = 0.5;
 
@@ -155,7 +156,11 @@ static double look(OwnTicket *own, Grant *grant) {
     *grant = (Grant){.is_called_off = is_called_off(holder),
                      .lacked_memory = ticket->lacked_memory,
                      .reserved = ticket->reserved,
-                     .memory_budget = MAX(limits->memory, 1)};
+                     .memory_budget = MAX(limits->memory, 1),
+                     .is_remote = ticket->is_remote,
+                     .node = ticket->node,
+                     .step_memory = ticket->step_memory,
+                     .start = ticket->started};
     holder->has_begun = grant->was_granted =
         ticket->state != TICKET_WAITING && !grant->is_called_off;
     return waiting_patience(shared, own->index, clock_now());
@@ -181,6 +186,7 @@ static OwnTicket *remember(const Request *request) {
 int ledger_acquire(const Request *request, Grant *grant) {
     OwnTicket *own = remember(request);
     double since = clock_now();
+    bool is_first = false;
     *grant = (Grant){0};
     for (ArenaMark mark = arena_mark(); !events_interruption() && begin(); arena_release(mark)) {
         Grant seen;
@@ -193,11 +199,13 @@ int ledger_acquire(const Request *request, Grant *grant) {
             continue;
         if (own->is_new_run)
             folder_sweep_temporaries();
+        is_first |= own->is_new_run;
         own->is_new_run = false;
         if (news)
             lifeline_note(own->holder.lifeline, news);
         if (is_over) {
             *grant = seen;
+            grant->is_first = is_first;
             break;
         }
         waiting_sleep(seconds);
@@ -205,13 +213,21 @@ int ledger_acquire(const Request *request, Grant *grant) {
     return (int)(own - own_tickets);
 }
 
+// Hundreds of files and steps can be open at once, and none of them grows on this machine.
+static double report_interval(const Request *request) {
+    bool is_light = request->ticket.is_driver || request->ticket.is_remote;
+    long slots = is_light ? allocation_slots(&request->allocation) : 0;
+    return SWEEP_SECONDS * (1 + (double)slots / STEPS_PER_REPORT);
+}
+
 static bool has_news(const OwnTicket *own, StageSample sample) {
     uint64_t unreported =
         own->memory_budget / UNREPORTED_PART / (uint64_t)own->request.budget.threads;
     return events_take_wake() || sample.is_urgent ||
            sample.is_stopped != own->holder.has_stopped_child ||
-           sample.memory.resident > own->request.ticket.resident + unreported ||
-           clock_now() - own->reported >= SWEEP_SECONDS;
+           (!own->request.ticket.is_remote &&
+            sample.memory.resident > own->request.ticket.resident + unreported) ||
+           clock_now() - own->reported >= report_interval(&own->request);
 }
 
 static void record_sample(int index, StageSample sample) {
@@ -221,6 +237,8 @@ static void record_sample(int index, StageSample sample) {
         holder->child = process_identify(sample.child);
     if (sample.memory.largest != holder->largest_descendant.pid)
         holder->largest_descendant = process_identify(sample.memory.largest);
+    if (sample.node)
+        TEXT_STORE(holder->label.node, sample.node);
     holder->anonymous = sample.memory.anonymous;
     holder->has_stopped_child = sample.is_stopped;
     ticket->resident = sample.memory.resident;
@@ -263,6 +281,20 @@ Ruling ledger_report(int ticket, StageSample sample) {
     arena_release(mark);
     own->reported = clock_now();
     return own->ruling;
+}
+
+bool ledger_note_step(int ticket, StepEnd end) {
+    const OwnTicket *own = &own_tickets[ticket];
+    // A step that worked has something to teach only about a node that it named.
+    while ((end != STEP_DONE || own->request.ticket.node != ANY_NODE) && begin()) {
+        const Ticket *step = own->index == NO_TICKET ? NULL : &shared->board.tickets[own->index];
+        bool is_first = step && step->allocation &&
+                        remote_learn(&shared->board.remotes[step->allocation], step->node,
+                                     own->request.label.kind, end, clock_now());
+        if (commit())
+            return is_first;
+    }
+    return false;
 }
 
 static void release(int ticket, uint64_t peak, double pause) {

@@ -9,7 +9,7 @@
 #include "sched/scheduler.h"
 #include "sched/stage.h"
 
-enum { NO_TICKET = -1 };
+enum { NO_TICKET = -1, NODE_NAME_BYTES = 32 };
 
 // Work with no history goes first, in case it turns out to be the longest.
 #define UNKNOWN_URGENCY 1e6
@@ -24,13 +24,15 @@ typedef struct {
     StageKind kind;
     char arch[ARCH_BYTES];
     char file[80];
-    double work; // expected CPU seconds, or 0
+    char node[NODE_NAME_BYTES]; // where its step runs, once that is known
+    double work;                // expected CPU seconds, or 0
 } TicketLabel;
 
 typedef struct {
     BuildBudget budget;
-    Ticket ticket;    // `reserved` is a lower bound unless it `is_measured`
-    ProcessId driver; // whose driver ticket it belongs to, unless `ticket.driver` is NO_DRIVER
+    Allocation allocation; // the build's, if it is to use one
+    Ticket ticket;         // `reserved` is a lower bound unless it `is_measured`
+    ProcessId driver;      // whose driver ticket it belongs to, unless `ticket.driver` is NO_DRIVER
     TicketLabel label;
     bool wants_to_gather;
 } Request;
@@ -39,7 +41,13 @@ typedef struct {
     bool was_granted;   // false if a signal came first, or if it was called off
     bool is_called_off; // its build has failed or died
     bool lacked_memory;
+    bool is_first; // of this run of the build tool
     uint64_t reserved, memory_budget;
+    // As in its ticket, if it is to be a step:
+    bool is_remote;
+    int node;
+    uint64_t step_memory;
+    double start;
 } Grant;
 
 // What the owner of a ticket sees of its work. All zero for a driver.
@@ -49,6 +57,7 @@ typedef struct {
     uint64_t largest; // that it has been so far
     bool is_stopped;  // by the owner, after RULING_HOLD
     bool is_urgent;   // the ruling must be a fresh one
+    const char *node; // of a step, or NULL
 } StageSample;
 
 typedef enum {
@@ -73,6 +82,8 @@ Hash ledger_tree(const char *build_dir);
 int ledger_acquire(const Request *request, Grant *grant);
 // To be called several times a second while the work runs. Cheap when there is no news.
 Ruling ledger_report(int ticket, StageSample sample);
+// Before the release of a step's ticket. True if this is the build's first trouble of the kind.
+bool ledger_note_step(int ticket, StepEnd end);
 // `peak` is that of a stage that ran to its end, else 0.
 void ledger_release(int ticket, uint64_t peak);
 // The same, but its build starts nothing for a moment, in which it can be called off.

@@ -17,7 +17,7 @@
 #include <unistd.h>
 
 // Part of the file's name, as its capacity is. Raise it when the contents change their meaning.
-enum { LEDGER_FORMAT = 3 };
+enum { LEDGER_FORMAT = 4 };
 
 // The lock is held for well under a millisecond.
 static const double STUCK_SECONDS = 1.5, FIRST_PAUSE_SECONDS = 1e-4, LONGEST_PAUSE_SECONDS = 0.02;

@@ -18,7 +18,7 @@ LedgerLoad ledger_load(Hash tree, ProcessId launcher) {
         if (process_same(is_file ? holder->owner : holder->driver, launcher))
             continue;
         load.other_files += is_file;
-        load.other_slots += ticket->is_driver ? 0 : ticket->slots;
+        load.other_slots += ticket->is_driver || ticket->is_remote ? 0 : ticket->slots;
     }
     shared_commit();
     return load;

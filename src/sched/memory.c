@@ -69,7 +69,8 @@ static bool must_suspend(Pass *pass, const Ticket *ticket, int scope) {
 int memory_next_suspension(Pass *pass) {
     for (int i = 0; i < pass->board->ticket_count; i++) {
         const Ticket *ticket = &pass->board->tickets[i];
-        if (ticket->state == TICKET_RUNNING && !ticket->is_driver && ticket->is_restartable &&
+        if (ticket->state == TICKET_RUNNING && ticket_is_begun_stage(ticket) &&
+            ticket->is_restartable &&
             (must_suspend(pass, ticket, ticket->build) || must_suspend(pass, ticket, ALL)))
             return i;
     }

@@ -14,7 +14,14 @@ uint64_t scheduler_reserve_after_eviction(uint64_t peak) {
 }
 
 bool ticket_is_begun_stage(const Ticket *ticket) {
-    return !ticket->is_driver && ticket->state >= TICKET_RUNNING;
+    return !ticket->is_driver && !ticket->is_remote && ticket->state >= TICKET_RUNNING;
+}
+
+bool pass_is_ready(const Pass *pass, const Ticket *ticket) {
+    double held_until =
+        MAX(pass->board->builds[ticket->build].gathering_until, pass->board->settling_until);
+    return !ticket->is_paused && (ticket->state == TICKET_SUSPENDED ||
+                                  (ticket->state == TICKET_WAITING && pass->now >= held_until));
 }
 
 // Whether a stage that has begun holds a slot, and may grow.
@@ -39,7 +46,9 @@ static void count_ticket(const Pass *pass, int index, Tally *tally) {
         tally->threads = MAX(tally->threads, limits->threads);
     tally->memory = MAX(tally->memory, (int64_t)usable_part(limits->memory));
     int64_t overhead = TICKET_OVERHEAD;
-    if (ticket_is_begun_stage(ticket)) {
+    if (ticket->is_remote) {
+        overhead += STEP_OVERHEAD;
+    } else if (ticket_is_begun_stage(ticket)) {
         // The memory of an evicted stage is about to come back, which is worth waiting for.
         tally->stages +=
             is_advancing(ticket) || (ticket->state == TICKET_EVICTED && ticket->resident);
@@ -48,6 +57,7 @@ static void count_ticket(const Pass *pass, int index, Tally *tally) {
         tally->has_curves |= has_curve;
         tally->has_outgrown |= ticket->resident > ticket->reserved && !has_curve;
         tally->slots += is_advancing(ticket) ? ticket->slots : 0;
+        tally->portable_slots += is_advancing(ticket) && ticket->is_portable ? ticket->slots : 0;
         tally->charged += (int64_t)scheduler_charge(ticket);
         tally->resident += ticket->state == TICKET_EVICTED ? 0 : (int64_t)ticket->resident;
     } else if (ticket->state == TICKET_RUNNING) {
@@ -63,6 +73,12 @@ static void count_ticket(const Pass *pass, int index, Tally *tally) {
     tally->overhead += overhead;
 }
 
+static void count_step(RemoteTally *tally, const Ticket *ticket) {
+    tally->waiting += ticket->is_portable && ticket->state == TICKET_WAITING && !ticket->is_paused;
+    tally->slots += ticket->is_remote ? ticket->slots : 0;
+    tally->memory += ticket->is_remote ? ticket->step_memory : 0;
+}
+
 void pass_count(Pass *pass) {
     const Board *board = pass->board;
     size_t counters = (size_t)board->ticket_count * sizeof(uint16_t);
@@ -70,17 +86,20 @@ void pass_count(Pass *pass) {
     memset(pass->has_forecast, 0, sizeof pass->has_forecast);
     memset(pass->running_stages, 0, counters);
     memset(pass->waiting_stages, 0, counters);
+    for (int i = 0; i <= MOST_ALLOCATIONS; i++)
+        pass->remotes[i] = remote_tally(&board->remotes[i], pass->now);
     for (const Ticket *ticket = board->tickets; ticket < board->tickets + board->ticket_count;
          ticket++) {
         if (ticket->state == TICKET_FREE || ticket->driver == NO_DRIVER)
             continue;
-        (ticket_is_begun_stage(ticket) ? pass->running_stages
-                                       : pass->waiting_stages)[ticket->driver]++;
+        (ticket->state >= TICKET_RUNNING ? pass->running_stages
+                                         : pass->waiting_stages)[ticket->driver]++;
     }
     for (int i = 0; i < board->ticket_count; i++) {
         if (board->tickets[i].state == TICKET_FREE)
             continue;
         count_ticket(pass, i, &pass->tallies[board->tickets[i].build]);
         count_ticket(pass, i, &pass->tallies[ALL]);
+        count_step(&pass->remotes[board->tickets[i].allocation], &board->tickets[i]);
     }
 }

@@ -7,11 +7,12 @@
 // A scope is one build, or ALL of them.
 enum { ALL = ALL_BUILDS, NONE = -1 };
 
-// Memory of the processes around the compilers: a launcher and its shell, and nvcc itself.
-enum { TICKET_OVERHEAD = 1 << 20, DRIVER_OVERHEAD = 2 << 20 };
+// Memory of the processes around the compilers: a launcher and its shell, nvcc itself, and srun.
+enum { TICKET_OVERHEAD = 1 << 20, DRIVER_OVERHEAD = 2 << 20, STEP_OVERHEAD = 4 << 20 };
 
 typedef struct {
     long threads, slots;
+    long portable_slots; // held by stages that could have run in an allocation
     int64_t memory, charged, resident, overhead;
     bool has_outgrown;  // a stage is past what was reserved for it
     bool has_curves;    // a stage is charged less than its peak
@@ -33,6 +34,7 @@ typedef struct {
     Board *board;
     double now;
     Tally tallies[MOST_BUILDS + 1];
+    RemoteTally remotes[MOST_ALLOCATIONS + 1];
     uint16_t running_stages[MOST_TICKETS], waiting_stages[MOST_TICKETS]; // by driver
     Reservation reservation;
     // Made only for a scope where the peaks do not fit together.
@@ -42,4 +44,7 @@ typedef struct {
 
 // Counts everything afresh.
 void pass_count(Pass *pass);
+// Whether it may be given a slot.
+bool pass_is_ready(const Pass *pass, const Ticket *ticket);
+// On this machine.
 bool ticket_is_begun_stage(const Ticket *ticket);

@@ -1,6 +1,7 @@
 #include "sched/scheduler.h"
 
 #include "sched/memory.h"
+#include "sched/steps.h"
 
 enum { OPEN_FILES_PER_THREAD = 2 };
 
@@ -33,18 +34,13 @@ static bool goes_before(const Pass *pass, const Ticket *ticket, const Ticket *ot
         return slots < other_slots; // builds share the machine evenly
     if (ticket->state != other->state)
         return ticket->state == TICKET_SUSPENDED;
+    if (steps_could_take(pass, ticket) != steps_could_take(pass, other))
+        return steps_could_take(pass, other);
     if (ticket->is_driver != other->is_driver && has_enough_open(&pass->tallies[ticket->build]))
         return other->is_driver;
     double own_weight = weight(pass, ticket), other_weight = weight(pass, other);
     return own_weight != other_weight ? own_weight > other_weight
                                       : ticket->arrival < other->arrival;
-}
-
-static bool is_ready(const Pass *pass, const Ticket *ticket) {
-    double held_until =
-        MAX(pass->board->builds[ticket->build].gathering_until, pass->board->settling_until);
-    return !ticket->is_paused && (ticket->state == TICKET_SUSPENDED ||
-                                  (ticket->state == TICKET_WAITING && pass->now >= held_until));
 }
 
 static int best_candidate(Pass *pass) {
@@ -53,7 +49,8 @@ static int best_candidate(Pass *pass) {
     for (int i = 0; i < board->ticket_count; i++) {
         Ticket *ticket = &board->tickets[i];
         const Tally *own = &pass->tallies[ticket->build];
-        if (!is_ready(pass, ticket) || own->slots >= own->threads)
+        if (!pass_is_ready(pass, ticket) || own->slots >= own->threads ||
+            steps_hold_back(pass, ticket))
             continue;
         if (pass->reservation.ticket != NONE &&
             (!memory_respects_reservation(pass, ticket) || memory_obstacle(pass, ticket) != NONE)) {
@@ -109,7 +106,7 @@ static int take_step(Pass *pass, bool may_suspend) {
         tickets[index].state = TICKET_EVICTED;
     else if (next != NONE)
         start(&tickets[next], pass->now);
-    return index != NONE ? index : next;
+    return index != NONE ? index : next != NONE ? next : steps_start_next(pass);
 }
 
 void scheduler_run(Board *board, double now, SchedulerListener *listener, void *context) {

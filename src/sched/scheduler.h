@@ -6,6 +6,7 @@
 #pragma once
 
 #include "sched/curve.h"
+#include "sched/remote.h"
 
 enum { MOST_BUILDS = 64, MOST_TICKETS = 8192, NO_DRIVER = -1 };
 
@@ -27,6 +28,11 @@ typedef struct {
     bool is_restartable;        // it may be evicted
     bool is_paused;             // its owner or its build is stopped, so it is given nothing
     bool lacked_memory;         // set when it was passed over for memory alone
+    bool is_portable;           // it could run in its allocation
+    bool is_remote;             // it does, and so holds no local slot or memory
+    int allocation;             // its build's, on the board; or 0
+    int node;                   // of that allocation, or ANY_NODE
+    uint64_t step_memory;       // what its step asks for; while it waits, the least that it may
     uint64_t arrival;           // of its file, to break ties
     uint64_t reserved;          // bytes; for a driver, what its largest stage will need
     uint64_t resident, largest; // now, and so far
@@ -46,8 +52,10 @@ typedef struct {
 // Each build stays within its own limits, and all of them together within the largest.
 typedef struct {
     Limits builds[MOST_BUILDS];
-    double settling_until; // only work that has begun is let in before this time
-    int ticket_count;      // tickets from here on are free
+    Remote remotes[MOST_ALLOCATIONS + 1]; // the first stays empty
+    double next_step;                     // the earliest start, which spares Slurm's controller
+    double settling_until;                // only work that has begun is let in before this time
+    int ticket_count;                     // tickets from here on are free
     Ticket tickets[MOST_TICKETS];
 } Board;
 

@@ -76,10 +76,12 @@ static void check(Shared *shared, int index, ProcessState build, bool is_exact) 
         holder->is_owner_stopped =
             owner == PROCESS_STOPPED && process_state(holder->child) != PROCESS_ALIVE;
     ticket->is_paused = holder->is_owner_stopped || build != PROCESS_ALIVE;
-    if (ticket->state == TICKET_RUNNING && !holder->has_begun && ticket->is_paused)
+    if (ticket->state == TICKET_RUNNING && !holder->has_begun && ticket->is_paused) {
         ticket->state = TICKET_WAITING;
-    else if (ticket->state == TICKET_RUNNING && holder->is_owner_stopped && !ticket->is_driver)
+        ticket->is_remote = false;
+    } else if (ticket->state == TICKET_RUNNING && holder->is_owner_stopped && !ticket->is_driver) {
         ticket->state = TICKET_SUSPENDED;
+    }
     // Whoever made a grant may have been killed before it could say so.
     bool is_unaware = ticket->state == TICKET_RUNNING && !holder->has_begun;
     if ((holder->is_build_gone || is_unaware || (has_news && holder->has_begun)) &&
