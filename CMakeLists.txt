@@ -66,16 +66,16 @@ target_link_options(forge-watch PRIVATE LINKER:--no-as-needed,-l:libdl.so.2)
 
 # See src/base/embed.h. The assembler finds these files, so the compiler cannot list them.
 file(GLOB embedded CONFIGURE_DEPENDS "${top_pattern}/plugin/probe/*"
-     "${top_pattern}/src/report/*.html")
+     "${top_pattern}/src/report/*.html" "${top_pattern}/src/compdb/nvcc_dialect.h")
 target_compile_options(
   forge-core PRIVATE "SHELL:-Xassembler -I -Xassembler \"${PROJECT_SOURCE_DIR}\""
                      "SHELL:-Xassembler -I -Xassembler \"${PROJECT_BINARY_DIR}\"")
 set_property(SOURCE src/trace/trace.c PROPERTY OBJECT_DEPENDS
                                                "${PROJECT_BINARY_DIR}/libforge-watch.so")
 set_property(SOURCE src/trace/interception.c PROPERTY OBJECT_DEPENDS
-                                               "${PROJECT_BINARY_DIR}/libforge-intercept.so")
-set_property(SOURCE src/probe/gpu.c src/probe/baked.c src/report/exports.c PROPERTY OBJECT_DEPENDS
-                                                                                    ${embedded})
+                                                      "${PROJECT_BINARY_DIR}/libforge-intercept.so")
+set_property(SOURCE src/probe/gpu.c src/probe/baked.c src/report/exports.c src/compdb/clang.c
+             PROPERTY OBJECT_DEPENDS ${embedded})
 # A debug build must measure the same peaks.
 set_property(SOURCE src/probe/cpu_kernels.c PROPERTY COMPILE_OPTIONS -O2 -ffp-contract=fast
                                                      -fno-sanitize=all)

@@ -4,9 +4,8 @@
 #include "base/text.h"
 
 typedef enum {
-    FLAG_NVCC_ONLY,    // means nothing to another compiler
-    FLAG_PORTABLE,     // `clang` gives the spelling, which its value follows
-    FLAG_LIST,         // the same, for each item of a comma-separated value
+    FLAG_OTHER,
+    FLAG_LIST,         // macros or paths for the preprocessor, with commas between
     FLAG_HOST_OPTIONS, // the value is the host compiler's options
     FLAG_THREADS,
     FLAG_HOST_COMPILER,
@@ -26,7 +25,6 @@ typedef struct {
     const char *name, *short_name;
     bool takes_value;
     FlagRole role;
-    const char *clang;
 } NvccFlag;
 
 typedef enum { FROM_COMMAND, FROM_PREPEND_FLAGS, FROM_APPEND_FLAGS, FROM_FILE } OptionSource;
