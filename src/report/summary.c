@@ -49,7 +49,7 @@ static void print_use(const Totals *totals, double seconds) {
         printf("forge-parallel: %s had to start again, for lack of memory\n",
                counted((double)(totals->restarts + totals->kills), "compiler stage"));
     if (totals->largest_peak)
-        printf("forge-parallel: %s %.0f%% busy; largest process %s, budget %s\n",
+        printf("forge-parallel: %s %.0f%% busy; largest process %s of %s\n",
                counted((double)totals->threads, "thread"),
                MIN(100, 100 * totals->cpu_seconds / seconds / (double)totals->threads),
                format_size(totals->largest_peak), format_size(totals->memory_budget));
