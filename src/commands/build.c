@@ -114,6 +114,9 @@ int command_build(const Invocation *invocation) {
     BuildRequest request = build_request_read(invocation);
     warn_of_threads(request.jobs, "-j");
     Project project = project_choose(request.folder);
+    if (!project.build_dir)
+        fail(EXIT_USAGE, "no build tree here: name one that CMake has configured with "
+                         "ForgeParallel, or use forge-parallel run -- COMMAND");
     const char *generator = project_fact(&project, "generator");
     TreeBuild build = {request, project, .supervisor = supervisor_start(&project)};
     build.supervisor.is_ninja = generator && strstr(generator, "Ninja");

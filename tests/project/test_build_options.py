@@ -53,7 +53,7 @@ class TestBuildOptions(FakeBuildTest):
 
     def test_faults_are_named(self):
         for arguments, message in [(["-jx"], '-j must be a whole number'), (["-t"], "a value must follow --target"),
-                                   (["--verbose=1"], "no value may follow --verbose"), (["-x"], "unknown option -x"),
+                                   (["--verbose=1"], "no value may follow --verbose"), (["-x"], "unknown option -x"), ([], "no build tree here"),
                                    (["--preset", "a"], "cannot read the presets")]:
             self.assertIn(message, self.helper("build", *arguments, status=2).stderr)
         self.assertIn("-j asks for 4000 threads", self.helper("build", "-j4000", status=2).stderr)

@@ -62,7 +62,7 @@ class TestPackages(Packaged):
                           "FetchContent_MakeAvailable(ForgeParallel)")
 
     def test_bash_completion(self):
-        for words, expected in [("r", "report roofline"), ("report --t", "--trace --threshold")]:
+        for words, expected in [("r", "run report roofline"), ("report --t", "--trace --threshold")]:
             script = (f'. "{ROOT}/packaging/forge-parallel.bash"; COMP_WORDS=(forge-parallel {words}); COMP_CWORD={len(words.split())}; '
                       f'_forge_parallel "{HELPER}"; echo "${{COMPREPLY[*]}}"')
             self.assertEqual(self.call("bash", "-c", script).stdout.strip(), expected)
