@@ -34,6 +34,8 @@ static HostFlags sort_flags(Words words, Words toolkit_folders) {
         const char *next = i + 1 < words.count ? words.items[i + 1] : "";
         if (option) {
             const char *value = text_equal(word, option) ? (i++, next) : word + strlen(option);
+            if (text_starts(value, "__CUDA_ARCH_LIST__=")) // clang lists its one architecture
+                words_add(&flags.preprocessor, "-U__CUDA_ARCH_LIST__");
             // Clang and nvcc_dialect.h define these two, after the headers that must not see them.
             if (!TEXT_IS_ANY(value, "__CUDACC__", "__NVCC__") &&
                 !words_have(toolkit_folders, value))

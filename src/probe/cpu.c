@@ -17,8 +17,6 @@
 // Items that a worker takes at a time.
 enum { DEPTH = 64 };
 static const double SAMPLE_SECONDS = 0.02;
-// A sample that takes this much longer than its workers ran for has shared a CPU.
-static const double MOST_STRETCH = 1.25;
 
 typedef struct {
     pthread_t thread;
@@ -102,8 +100,7 @@ static Sample run_on_cpu(const char *figure, Launch unused, long iterations) {
         cpu_seconds = MAX(cpu_seconds, worker->cpu_seconds);
         amount += worker->amount;
     }
-    return (Sample){MAX(ended - started, 1e-9), amount,
-                    ended - started > MOST_STRETCH * cpu_seconds};
+    return (Sample){MAX(ended - started, 1e-9), amount, MAX(ended - started - cpu_seconds, 0)};
 }
 
 static json_t *measure_with_crew(const Backend *backend, const json_t *description) {

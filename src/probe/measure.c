@@ -8,6 +8,8 @@
 enum { SAMPLES = 10, SWEEP_SAMPLES = 2, ASSUMED_UNITS = 64, BASELINE_BLOCKS_PER_UNIT = 32 };
 
 enum { TRIES_PER_SAMPLE = 3 };
+// The share of a sample that may be lost to other work.
+static const double MOST_WAITING = 0.2;
 
 // A device's clock takes a while to rise from idle.
 static const double WARM_UP_SECONDS = 0.1;
@@ -49,7 +51,7 @@ static double best_rate(const Backend *backend, const char *figure, Launch launc
     int tries = 0, clean = 0;
     for (; clean < samples && tries < TRIES_PER_SAMPLE * samples; tries++) {
         Sample sample = backend->run(figure, launch, iterations);
-        clean += !sample.is_disturbed;
+        clean += sample.waited <= MOST_WAITING * sample.seconds;
         best = MAX(best, sample.amount / sample.seconds);
     }
     return 10 * clean > tries ? best : 0;
@@ -60,7 +62,8 @@ static long calibrate(const Backend *backend, const char *figure, Launch launch)
     if (backend->run(figure, launch, 1).amount <= 0) // the first run also loads the code
         return 0;
     for (long iterations = 1;; iterations *= 8) {
-        double seconds = backend->run(figure, launch, iterations).seconds;
+        Sample sample = backend->run(figure, launch, iterations);
+        double seconds = MAX(sample.seconds - sample.waited, 1e-9);
         if (seconds >= backend->sample_seconds / 8 || iterations > 1L << 24)
             return MAX(1, (long)((double)iterations * MIN(8, backend->sample_seconds / seconds)));
     }

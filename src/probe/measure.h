@@ -14,8 +14,8 @@ typedef struct {
 
 typedef struct {
     double seconds;
-    double amount;     // operations, bytes or launches; 0 if the device cannot do this work
-    bool is_disturbed; // it had to share the device
+    double amount; // operations, bytes or launches; 0 if the device cannot do this work
+    double waited; // the part of `seconds` for which other work had the device, where that is known
 } Sample;
 
 typedef struct {

@@ -35,7 +35,8 @@ class TestDatabase(ProjectTest):
         self.write("a.cu", THRUST + "int planted = missing;\n")
         self.assertIn("undeclared identifier 'missing'", self.call(*check, status=3).stderr)
         self.write("a.cu", "int *p = 0;\n__global__ void k() {}")
-        self.assertIn("use nullptr", self.call(tidy, "-p", self.tree / "forge", "--checks=-*,modernize-use-nullptr", source).stdout)
+        found = self.call(tidy, "-p", self.tree / "forge", "--checks=-*,clang-diagnostic-*,modernize-use-nullptr", source).stdout
+        self.assertEqual((found.count("warning:"), "use nullptr" in found), (1, True), found)
 
     def test_the_build_keeps_it_fresh_and_nvcc_entries_run(self):
         self.write("deep/a.cu", kernel("a"))
