@@ -5,6 +5,12 @@ add_library(test-support STATIC support/unit.c support/simulator.c support/fuzz_
 target_include_directories(test-support PUBLIC support)
 target_link_libraries(test-support PUBLIC forge-core Found::cmocka)
 
+add_executable(scaling benchmarks/scaling.c)
+target_link_libraries(scaling PRIVATE test-support)
+
+# The Slurm tests compile it for themselves, if they need it. This is for the lint.
+add_library(loopback-host OBJECT EXCLUDE_FROM_ALL support/loopback_host.c)
+
 add_executable(fake-stage support/fake_stage.c)
 target_link_libraries(fake-stage PRIVATE forge-core)
 

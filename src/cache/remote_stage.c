@@ -16,7 +16,8 @@
 
 // A step costs about a tenth of a second. Smaller PTX takes ptxas no longer than that.
 static const double LEAST_SECONDS = 0.25;
-enum { LEAST_PTX = 32 << 10 };
+// fatbinary is slow only when it compresses as hard as it can.
+enum { LEAST_PTX = 32 << 10, LEAST_TO_SQUEEZE = 2 << 20 };
 
 Hash remote_stage_view(StageKind kind, const ToolCall *call) {
     Hash view = {0};
@@ -56,10 +57,12 @@ static Words input_paths(const RemoteStage *stage) {
 static int write_order(const RemoteStage *stage) {
     const Lookup *lookup = stage->lookup;
     StageKind kind = lookup->work.kind;
+    Store store = digest_store(lookup);
     Order order = {.terms = {kind, lookup->context->job->on_terminal,
-                             lookup_tool(digest_store(lookup), kind, stage->call->words),
-                             remote_stage_view(kind, stage->call)},
+                             lookup_tool(store, kind, stage->call->words),
+                             remote_stage_view(kind, stage->call), store.max_size},
                    .folder = path_absolute(".", NULL),
+                   .store = store.folder,
                    .words = stage->call->words,
                    .added = stage->added,
                    .environment = slurm_stage_environment()};
@@ -123,7 +126,12 @@ static bool is_worth_a_step(const Job *job, const Work *work, const ToolCall *ca
     Estimate last = history_estimate(&job->history, work->kind, work->arch);
     if (last.is_current)
         return last.seconds >= LEAST_SECONDS;
-    return work->kind != STAGE_PTXAS || file_size(tool_call_path(call, FILE_INPUT)) >= LEAST_PTX;
+    uint64_t size = 0;
+    for (size_t i = 0; i < call->file_count; i++)
+        size += call->files[i].role == FILE_INPUT ? file_size(call->files[i].path) : 0;
+    if (work->kind == STAGE_FATBINARY)
+        return size >= LEAST_TO_SQUEEZE && words_have(call->words, "--compress-mode=size");
+    return work->kind != STAGE_PTXAS || size >= LEAST_PTX;
 }
 
 static bool is_fit_to_travel(const Lookup *lookup, const ToolCall *call) {
@@ -137,8 +145,7 @@ static bool is_fit_to_travel(const Lookup *lookup, const ToolCall *call) {
     if (kind == STAGE_PTXAS && job->has_line_tables &&
         !line_table_sources(bytes_view(file_text(tool_call_path(call, FILE_INPUT))), &(Words){0}))
         return false;
-    return kind == STAGE_CUDAFE ||
-           ((kind == STAGE_CICC || kind == STAGE_PTXAS) && !context->settings.stage_launcher);
+    return !context->settings.stage_launcher || (kind != STAGE_CICC && kind != STAGE_PTXAS);
 }
 
 RemoteStage *remote_stage_offer(const Lookup *lookup, const ToolCall *call, Work *work) {

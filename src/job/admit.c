@@ -21,11 +21,6 @@ static const double STOPPED_GAP_SECONDS = 1;
 // The share of its time that a command computes, if no server does the work for it.
 static const double LEAST_OWN_WORK = 0.5;
 
-// The stages after cicc are put off, so that the end of a build has short work to fill in with.
-static double unknown_urgency(StageKind kind) {
-    return UNKNOWN_URGENCY - (kind > STAGE_CICC && kind <= STAGE_HOST ? kind : 0);
-}
-
 Request admit_request(const Job *job, StageKind kind, const char *arch) {
     Estimate estimate = history_estimate(&job->history, kind, arch);
     bool is_known = job->history.count > 0;
@@ -37,8 +32,8 @@ Request admit_request(const Job *job, StageKind kind, const char *arch) {
                    .slots = 1,
                    .is_measured = estimate.is_current || stated,
                    .reserved = MAX(estimate.peak + estimate.peak / 32, stated),
-                   .urgency =
-                       is_known ? history_chain(&job->history, kind, arch) : unknown_urgency(kind),
+                   .urgency = is_known ? history_chain(&job->history, kind, arch)
+                                       : stage_unknown_urgency(kind),
                    .curve = estimate.curve,
                    .duration = estimate.is_current ? estimate.seconds : 0},
         .driver = job->owner,

@@ -77,6 +77,7 @@ static Outcome run_tool(Visit *visit) {
 // NULL, or why the client could not check what it read.
 static const char *run_traced(Visit *visit, Outcome *outcome) {
     Observation observation = observation_start(visit->store, NULL);
+    words_add(&observation.ignored_folders, visit->folder);
     Trace trace = trace_start();
     *outcome = run_tool(visit);
     Inputs inputs;
@@ -149,7 +150,9 @@ void node_run_step(void) {
     folder_sweep_temporaries(); // which steps that were killed have left
     if (!(visit.folder = folder_make_temporary()))
         fail_errno("make a folder in", folder_for_temporaries());
-    visit.store = store_at(visit.folder, GIB);
+    visit.store = path_exists(visit.order.store)
+                      ? (Store){visit.order.store, visit.order.terms.store_size}
+                      : store_at(visit.folder, GIB);
     visit.call = tool_call_in(&call, visit.folder);
     visit.home = path_parent(tool_call_path(&call, FILE_INPUT));
     visit.reply.end = serve(&visit);

@@ -8,7 +8,7 @@
 const char STEP_VERB[] = "run-step";
 
 // Raise it when an order or a reply changes.
-enum { STEP_FORMAT = 1 };
+enum { STEP_FORMAT = 2 };
 
 static const char BEAT[] = "forge-beat ", REPLY[] = "forge-reply ";
 
@@ -21,6 +21,7 @@ Bytes order_seal(const Order *order) {
     parcel_add(&parcel, release());
     parcel_add(&parcel, (Bytes){(char *)&order->terms, sizeof order->terms, 0});
     parcel_add(&parcel, bytes_view(order->folder));
+    parcel_add(&parcel, bytes_view(order->store));
     parcel_add_words(&parcel, order->words);
     parcel_add_words(&parcel, order->added);
     parcel_add_words(&parcel, order->environment);
@@ -34,6 +35,7 @@ bool order_open(Bytes sealed, Order *order) {
         !parcel_take_into(&rest, &order->terms, sizeof order->terms))
         return false;
     order->folder = parcel_take(&rest).data;
+    order->store = parcel_take(&rest).data;
     order->words = parcel_take_words(&rest);
     order->added = parcel_take_words(&rest);
     order->environment = parcel_take_words(&rest);

@@ -12,8 +12,10 @@ typedef struct {
         StageKind kind;
         bool on_terminal;
         Hash tool, view; // see cache/remote_stage.h
+        uint64_t store_size;
     } terms;
     const char *folder; // the working one
+    const char *store;  // the cache's, which knows the digests of large tools if the node shares it
     Words words;        // the call that nvcc made
     Words added;        // flags of our own
     Words environment;

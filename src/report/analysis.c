@@ -17,7 +17,7 @@ typedef struct {
 
 typedef struct {
     Totals totals;
-    Sums stages, architectures, hits, misses;
+    Sums stages, architectures, hits, misses, nodes, losses;
     Span *spans;
     size_t span_count, span_capacity;
 } Reading;
@@ -34,6 +34,12 @@ static void add_run(Reading *reading, ReportFile *file, const json_t *run) {
     sums_add(&reading->stages, json_text_at(run, "stage"), seconds, peak);
     if (*arch >= '0' && *arch <= '9')
         sums_add(&reading->architectures, arch, seconds, peak);
+    if (*json_text_at(run, "node"))
+        sums_add(&reading->nodes, json_text_at(run, "node"), seconds, peak);
+    if (*json_text_at(run, "loss"))
+        sums_add(&reading->losses,
+                 text_format("%s: %s", json_text_at(run, "stage"), json_text_at(run, "loss")), 0,
+                 0);
     reading->spans[reading->span_count] =
         (Span){json_number_at(run, "start"), seconds, reading->span_count};
     reading->span_count++;
@@ -197,6 +203,13 @@ Report analyse(const Timeline *timeline, NameStyle names) {
         sums_as_costs(&reading->stages), "architectures", architectures, "cache", "hits",
         sums_as_counts(&reading->hits), "misses", sums_as_counts(&reading->misses), "suggestions",
         suggest(totals, architectures));
+    if (totals->remote_slots)
+        json_object_set_new(report.head, "slurm",
+                            json_pack("{sI sI sI so so}", "cpus", (json_int_t)totals->remote_slots,
+                                      "steps", (json_int_t)totals->steps, "lost_steps",
+                                      (json_int_t)totals->lost_steps, "nodes",
+                                      sums_as_costs(&reading->nodes), "losses",
+                                      sums_as_counts(&reading->losses)));
     qsort(report.files, report.file_count, sizeof(ReportFile), slowest_first);
     name_kernels(&report, names);
     return report;

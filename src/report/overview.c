@@ -126,6 +126,21 @@ static void print_reasons(Sheet sheet, const char *title, json_t *reasons) {
     sheet_table(sheet, &table);
 }
 
+static void print_slurm(Sheet sheet, const json_t *slurm) {
+    Table nodes = {text_format("By node (%s on %s of a Slurm allocation; the rest ran here)",
+                               counted(json_number_at(slurm, "steps"), "step"),
+                               counted(json_number_at(slurm, "cpus"), "CPU")),
+                   WORDS(">Time", ">Memory", "Node"),
+                   {0}};
+    const char *name;
+    json_t *sum;
+    json_object_foreach(json_object_get(slurm, "nodes"), name, sum) {
+        TABLE_ROW(&nodes, duration_at(sum, "seconds"), size_at(sum, "peak"), (char *)name);
+    }
+    sheet_table(sheet, &nodes);
+    print_reasons(sheet, "Slurm steps that gave no result", json_object_get(slurm, "losses"));
+}
+
 static void print_kernels(Sheet sheet, const Report *report) {
     for (const ReportFile *file = report->files; file < report->files + report->file_count;
          file++) {
@@ -157,6 +172,7 @@ void overview_print(Sheet sheet, const Report *report) {
     print_totals(sheet, head);
     print_worst_files(sheet, report);
     print_sums(sheet, head);
+    print_slurm(sheet, json_object_get(head, "slurm"));
     print_critical_path(sheet, json_object_get(head, "critical_path"));
     print_reasons(sheet, "Reused from the cache", json_object_get(cache, "hits"));
     print_reasons(sheet, "Not found in the cache", json_object_get(cache, "misses"));

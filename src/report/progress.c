@@ -20,6 +20,7 @@ typedef struct {
     int files, waiting_files;
     bool lacks_memory;
     Use own, others;
+    long remote_busy, remote_slots;
     uint64_t memory_budget;
     double known_work, longest_chain;
     int unknown_files;
@@ -55,7 +56,7 @@ static char *shortened(const char *path) {
 }
 
 static void add_use(Use *use, const Ticket *ticket) {
-    if (ticket->is_driver || ticket->state == TICKET_WAITING)
+    if (ticket->is_driver || ticket->is_remote || ticket->state == TICKET_WAITING)
         return;
     use->threads += ticket->state == TICKET_SUSPENDED ? 0 : ticket->slots;
     use->memory += ticket->resident;
@@ -66,7 +67,8 @@ static void add_ticket(Snapshot *snapshot, const TicketView *view, double now) {
     add_use(view->is_own ? &snapshot->own : &snapshot->others, ticket);
     if (!view->is_own)
         return;
-    double elapsed = ticket->state == TICKET_WAITING ? 0 : now - ticket->started;
+    double elapsed = ticket->state == TICKET_WAITING ? 0 : MAX(now - ticket->started, 0);
+    snapshot->remote_busy += ticket->is_remote ? ticket->slots : 0;
     if (ticket->driver == NO_DRIVER) {
         snapshot->files++;
         snapshot->waiting_files += ticket->state == TICKET_WAITING;
@@ -82,14 +84,23 @@ static void add_ticket(Snapshot *snapshot, const TicketView *view, double now) {
               ticket->state == TICKET_SUSPENDED
                   ? "paused"
                   : (char *)stage_purpose(stage_name(view->label.kind)),
-              (char *)view->label.arch, shortened(view->label.file));
+              (char *)view->label.arch);
+    if (snapshot->remote_slots)
+        words_add(&snapshot->stages.cells, ticket->is_remote ? view->label.node : "here");
+    words_add(&snapshot->stages.cells, shortened(view->label.file));
 }
 
 static Snapshot take_snapshot(const Progress *progress) {
-    Snapshot snapshot = {.stages.headings = WORDS(">Time", ">Memory", "Doing", "GPU", "File")};
+    Snapshot snapshot = {.stages.headings = WORDS(">Time", ">Memory", "Doing", "GPU")};
     size_t count = 0;
     const TicketView *views =
         ledger_open() ? ledger_view(progress->tree, &count, &snapshot.memory_budget) : NULL;
+    for (size_t i = 0; i < count; i++)
+        snapshot.remote_slots =
+            MAX(snapshot.remote_slots, views[i].is_own ? views[i].remote_slots : 0);
+    if (snapshot.remote_slots)
+        words_add(&snapshot.stages.headings, "Node");
+    words_add(&snapshot.stages.headings, "File");
     for (size_t i = 0; i < count; i++)
         add_ticket(&snapshot, &views[i], clock_now());
     return snapshot;
@@ -103,7 +114,8 @@ static const char *time_left(const Progress *progress, const Snapshot *snapshot)
         return "";
     double each =
         progress->finished ? (clock_now() - progress->started) / (double)progress->finished : 0;
-    double seconds = snapshot->known_work / (double)progress->threads + (double)unknown * each;
+    double seconds = snapshot->known_work / (double)(progress->threads + snapshot->remote_slots) +
+                     (double)unknown * each;
     return text_format(", about %s left", format_duration(MAX(seconds, snapshot->longest_chain)));
 }
 
@@ -118,6 +130,10 @@ static Words headlines(const Progress *progress, const Snapshot *snapshot) {
                     counted((double)progress->threads, "thread"), format_size(snapshot->own.memory),
                     snapshot->files ? text_format(" of %s", format_size(snapshot->memory_budget))
                                     : ""));
+    if (snapshot->remote_slots)
+        words_add(&lines,
+                  text_format("%ld of %s busy in the Slurm allocation", snapshot->remote_busy,
+                              counted((double)snapshot->remote_slots, "CPU")));
     if (snapshot->others.threads || snapshot->others.memory)
         words_add(&lines, text_format("other builds are using %s and %s",
                                       counted((double)snapshot->others.threads, "thread"),

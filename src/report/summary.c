@@ -53,6 +53,11 @@ static void print_use(const Totals *totals, double seconds) {
                counted((double)totals->threads, "thread"),
                MIN(100, 100 * totals->cpu_seconds / seconds / (double)totals->threads),
                format_size(totals->largest_peak), format_size(totals->memory_budget));
+    if (totals->remote_slots)
+        printf("forge-parallel: %s on the allocation's %s%s\n",
+               counted((double)totals->steps, "Slurm step"),
+               counted((double)totals->remote_slots, "CPU"),
+               totals->lost_steps ? text_format("; %zu gave no result", totals->lost_steps) : "");
     if (totals->stage_hits + totals->stage_misses)
         printf("forge-parallel: in the files that nvcc compiled, %zu of %zu stages reused\n",
                totals->stage_hits, totals->stage_hits + totals->stage_misses);

@@ -66,12 +66,17 @@ static void add_run(Totals *totals, const json_t *run) {
     bool for_memory = text_equal(json_text_at(run, "waited_for"), "memory");
     *(for_memory ? &totals->memory_wait_seconds : &totals->slot_wait_seconds) +=
         json_number_at(run, "start") - json_number_at(run, "queued");
+    totals->restarts += text_equal(result, "restarted");
+    totals->cpu_seconds += json_number_at(run, "cpu");
+    if (json_object_get(run, "node")) { // its memory was not the budget's
+        totals->steps++;
+        totals->lost_steps += !text_equal(result, "done");
+        return;
+    }
     totals->memory_seconds +=
         run_seconds(run) *
         MIN(1, json_number_at(run, "peak") / MAX(1, json_number_at(run, "memory_budget")));
-    totals->restarts += text_equal(result, "restarted");
     totals->kills += text_equal(result, "killed");
-    totals->cpu_seconds += json_number_at(run, "cpu");
     totals->largest_peak = MAX(totals->largest_peak, (uint64_t)json_number_at(run, "peak"));
     totals->memory_budget =
         MAX(totals->memory_budget, (uint64_t)json_number_at(run, "memory_budget"));
@@ -95,7 +100,10 @@ void totals_add(Totals *totals, const json_t *record) {
     totals->start = totals->files++ ? MIN(totals->start, start) : start;
     totals->end = MAX(totals->end, json_number_at(record, "end"));
     totals->failures += !json_is_true(json_object_get(record, "succeeded"));
-    totals->threads = MAX(MAX(totals->threads, 1), (long)json_number_at(record, "threads"));
+    long remote_slots = (long)json_number_at(record, "remote_slots");
+    totals->remote_slots = MAX(totals->remote_slots, remote_slots);
+    totals->threads =
+        MAX(MAX(totals->threads, 1), (long)json_number_at(record, "threads") + remote_slots);
     for (size_t i = 0; i < json_array_size(runs); i++)
         add_run(totals, json_array_get(runs, i));
     for (size_t i = 0; i < json_array_size(reuses); i++)

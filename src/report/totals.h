@@ -8,7 +8,8 @@
 typedef struct {
     size_t files, failures, restarts, kills, hits, misses;
     size_t whole_hits, stage_hits, stage_misses;
-    long threads;
+    size_t steps, lost_steps;   // of Slurm
+    long threads, remote_slots; // the first includes the second
     double start, end;
     double cpu_seconds, saved_seconds;
     double slot_wait_seconds, memory_wait_seconds;

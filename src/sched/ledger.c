@@ -365,7 +365,9 @@ TicketView *ledger_view(Hash tree, size_t *count, uint64_t *memory_budget) {
         if (ticket->state == TICKET_FREE)
             continue;
         bool is_own = hash_equal(shared->builds[ticket->build].budget.tree, tree);
-        views[(*count)++] = (TicketView){*ticket, shared->holders[i].label, is_own};
+        views[(*count)++] =
+            (TicketView){*ticket, shared->holders[i].label, is_own,
+                         allocation_slots(&shared->board.remotes[ticket->allocation].allocation)};
         if (is_own)
             *memory_budget = shared->board.builds[ticket->build].memory;
     }

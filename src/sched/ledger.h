@@ -11,9 +11,6 @@
 
 enum { NO_TICKET = -1, NODE_NAME_BYTES = 32 };
 
-// Work with no history goes first, in case it turns out to be the longest.
-#define UNKNOWN_URGENCY 1e6
-
 typedef struct {
     Hash tree;
     long threads;
@@ -70,7 +67,8 @@ typedef enum {
 typedef struct {
     Ticket ticket;
     TicketLabel label;
-    bool is_own; // of the tree that was asked about
+    bool is_own;       // of the tree that was asked about
+    long remote_slots; // of its allocation
 } TicketView;
 
 // False, with errno, if the state folder is unusable or not private.

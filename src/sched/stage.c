@@ -5,6 +5,11 @@
 static const char *const NAMES[STAGE_KINDS] = {"preprocess", "cudafe++", "key",     "cicc", "ptxas",
                                                "fatbinary",  "host",     "compile", "link"};
 
+// The stages after cicc are put off, so that the end of a build has short work to fill in with.
+double stage_unknown_urgency(StageKind kind) {
+    return UNKNOWN_URGENCY - (kind > STAGE_CICC && kind <= STAGE_HOST ? kind : 0);
+}
+
 bool stage_is_light(StageKind kind) {
     return kind == STAGE_PREPROCESS || kind == STAGE_FATBINARY;
 }

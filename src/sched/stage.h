@@ -19,6 +19,10 @@ typedef enum {
 
 enum { ARCH_BYTES = 16 };
 
+// Work with no history goes first, in case it turns out to be the longest.
+#define UNKNOWN_URGENCY 1e6
+
+double stage_unknown_urgency(StageKind kind);
 // Whether it needs little memory, whatever the file.
 bool stage_is_light(StageKind kind);
 const char *stage_name(StageKind kind);

@@ -1,7 +1,11 @@
 """FORGE_REMOTE=slurm, against a real controller and nodes on loopback."""
 
+import contextlib
+import json
 import os
+import pty
 import re
+import shlex
 import shutil
 import signal
 import subprocess
@@ -10,7 +14,7 @@ from pathlib import Path
 
 from harness import HELPER, MIB, NVCC, ROOT, TWO_ARCHITECTURES, ProjectTest, descendants, object_contents, program
 from slurm_cluster import Cluster, Node, obstacle, signal_all
-from watch import read
+from watch import is_stopped, read, resident_bytes
 
 # Its PTX is large enough to be worth a step. The unused variables draw a warning from each compiler.
 SOURCE = """__global__ void a(float *x) {
@@ -106,9 +110,12 @@ class SlurmTest(ProjectTest):
 
     def catch_cicc(self):
         """Stops one in the middle of its step, and returns its node and its process."""
-        node, pid = self.wait_for(lambda: self.on_nodes("cicc"))[0]
-        os.kill(pid, signal.SIGSTOP)
-        return node, pid
+        def catch():
+            for node, pid in self.on_nodes("cicc"):
+                signal_all([pid], signal.SIGSTOP)
+                if self.wait_for(lambda pid=pid: is_stopped(pid) or not program(pid)) and program(pid):
+                    return node, pid
+        return self.wait_for(catch)
 
     def steps(self):
         return self.cluster.ask("squeue", "-hs", "-o%i").split()
@@ -123,6 +130,19 @@ class TestSlurmResults(SlurmTest):
             self.assertRegex(messages, "(?s)on_device.*unused")
             self.assertEqual(self.remote_stages(), HEAVY)
             self.assertEqual(self.runs(result="lost"), [])
+
+    def test_a_key_pass_and_a_fatbin_that_is_slow_to_compress_travel_too(self):
+        self.allocate()
+        if "--compress-mode" not in self.call(NVCC, "--help").stdout:
+            self.skipTest("this nvcc has no --compress-mode")
+        table = "__device__ int table[600000] = {1};\n"
+        self.write("a.cu", table + SOURCE)
+        self.compare_with_plain("a.cu", "-Xfatbin=--compress-mode=size", "-gencode=arch=compute_80,code=sm_80")
+        self.assertIn("fatbinary", self.remote_stages())
+        self.write("a.cu", table + SOURCE.replace("<<<1, 1>>>", "<<<2, 1>>>"))
+        self.compare_with_plain("a.cu", "-Xfatbin=--compress-mode=size", "-gencode=arch=compute_80,code=sm_80", FORGE_CACHE_ALWAYS=1)
+        self.assertIn("key", self.remote_stages())
+        self.assertEqual(self.reuse("cicc"), ["hit: same device code"])
 
     def test_an_error_reads_as_plain_nvccs(self):
         self.allocate()
@@ -166,7 +186,7 @@ class TestSlurmResults(SlurmTest):
     def test_in_a_batch_job_or_a_step_the_own_node_is_left_to_the_local_slots(self):
         self.start_cluster(Node(1), Node(1), Node(1))
         command = self.nvcc_command("a.cu", *TWO_ARCHITECTURES)
-        script = self.script("job", " ".join(f"'{word}'" for word in command) + f'\necho $? > "{self.top}/status"\n')
+        script = self.script("job", shlex.join(map(str, command)) + f'\necho $? > "{self.top}/status"\n')
         for index, start in enumerate([["sbatch", "-N3", "--mem=1G", script],
                                        ["srun", "-N3", "--mem=1G", "sh", "-c", f'[ $SLURM_NODEID != 0 ] || exec "{script}"']]):
             self.call(*start, FORGE_CACHE_DIR=self.top / f"cache{index}")
@@ -185,6 +205,66 @@ class TestSlurmResults(SlurmTest):
         self.assertIn('unknown key "remote"', self.helper("config", status=2).stderr)
 
 
+class TestSlurmBuilds(SlurmTest):
+    def setUp(self):
+        super().setUp()
+        shutil.rmtree(self.tree)
+        names = [self.write(f"{name}.cu", SOURCE.replace("void a", f"void {name}").replace("launch", f"launch_{name}")
+                            .replace("a<<<", f"{name}<<<")).name for name in "abc"]
+        self.project(f"add_library(kernels {' '.join(names)})")
+
+    def test_the_manuals_recipes_as_written(self):
+        self.start_cluster(Node(4, 16384), Node(4, 16384))
+        self.configure(tree=self.source / "build")
+        recipes = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/cluster.md").read_text().split("\n## What runs where")[0], re.S)
+        self.assertEqual(len(recipes), 2)
+        for index, recipe in enumerate(recipes):
+            self.build("--target", "clean", tree=self.source / "build")
+            output = self.call("sh", "-ec", recipe, PATH=f"{HELPER.parent}:{self.env['PATH']}", FORGE_REMOTE=None, FORGE_THREADS=None,
+                               FORGE_CACHE_DIR=self.top / f"cache{index}").stdout
+            self.assertRegex(output, r"By node \(\d+ steps? on [48] CPUs of a Slurm allocation.*\n.*\n.* n[12]\n")
+            self.assertTrue((self.source / "build/libkernels.a").exists())
+
+    def test_progress_and_the_report_name_the_nodes_and_the_allocation_bounds_the_steps(self):
+        self.allocate()
+        self.configure("-DCMAKE_CUDA_ARCHITECTURES=80-real;90-real")
+        reader, terminal = pty.openpty()
+        self.addCleanup(os.close, reader)
+        os.set_blocking(reader, False)
+        process = self.start(HELPER, "build", self.tree, options={"stdout": terminal}, TERM="xterm")
+        self.addCleanup(os.close, terminal)
+        held, screen = set(), bytearray()
+
+        def look():
+            with contextlib.suppress(BlockingIOError):
+                screen.extend(os.read(reader, 1 << 16))
+            return screen.decode(errors="replace")
+
+        def fills():
+            held.update(pid for _, pid in self.on_nodes("cicc"))
+            signal_all(held, signal.SIGSTOP)
+            return len(held) == 4 and re.search(r"(?s)4 of 4 CPUs busy in the Slurm allocation.*GPU code to PTX +\d+ +n2 ", look())
+        self.wait_for(fills)
+        self.assertEqual(len(self.steps()), 4)
+        signal_all(held, signal.SIGCONT)
+        self.wait_for(lambda: "finished in" in look())
+        self.finish(process)
+        self.assertIn("18 Slurm steps on the allocation's 4 CPUs", look())
+        report = json.loads(self.helper("report", self.tree, "--json").stdout)
+        self.assertEqual(set(report["slurm"]["nodes"]), {"n1", "n2"})
+        self.assertEqual({run["stage"] for file in report["files"] for run in file["runs"] if "node" in run}, HEAVY)
+
+    def test_a_build_that_is_interrupted_or_killed_leaves_no_step(self):
+        self.allocate()
+        self.configure()
+        for number in (signal.SIGINT, signal.SIGKILL):
+            process = self.start(HELPER, "build", self.tree, options={"start_new_session": True, "preexec_fn": self.heed_interrupts})
+            self.catch_cicc()
+            os.killpg(process.pid, number)
+            self.finish(process, -number)
+            self.wait_for(lambda: not self.steps() and not self.on_nodes("cicc"))
+
+
 class TestSlurmFaults(SlurmTest):
     def test_a_killed_node_is_avoided(self):
         self.allocate()
@@ -192,7 +272,7 @@ class TestSlurmFaults(SlurmTest):
         node, _ = self.catch_cicc()
         self.cluster.kill(node)
         self.assertEqual(self.finish_compile(process).count("\n"), 1)
-        self.assertNotIn(self.runs(stage="host", result="done")[0]["node"], node)
+        self.assertNotEqual(self.runs(stage="host", result="done")[0]["node"], node)
 
     def test_a_node_that_falls_silent_is_given_up(self):
         self.allocate()
@@ -210,14 +290,16 @@ class TestSlurmFaults(SlurmTest):
         self.assertEqual(self.remote_stages(), HEAVY)
 
     def test_a_stage_that_is_killed_for_memory_gets_more(self):
-        self.allocate(memory="--mem=4G")
-        self.write("forge.json", '{"parallel": {"rules": [{"match": "a.cu", "memory": "200M"}]}}')
+        self.allocate(settings=["JobAcctGatherType=jobacct_gather/linux", "JobAcctGatherFrequency=1", "JobAcctGatherParams=OverMemoryKill"])
+        self.write("forge.json", '{"parallel": {"rules": [{"match": "a.cu", "memory": "1M"}]}}')
+        del self.env["NVCC_PREPEND_FLAGS"]
         process = self.start_compile()
-        os.kill(self.catch_cicc()[1], signal.SIGKILL)
+        # It is held at that size until Slurm next looks.
+        cicc = self.wait_for(lambda: [pid for _, pid in self.on_nodes("cicc") if resident_bytes(pid) > 80 * MIB])[0]
+        signal_all([cicc], signal.SIGSTOP)
         self.finish_compile(process)
-        killed, = self.runs(result="killed")
-        again, = self.runs(stage="cicc", arch=killed["arch"], result="done")
-        self.assertGreaterEqual(again["step_memory"], 2 * killed["step_memory"])
+        first, again = self.runs(stage="cicc", arch=self.runs(stage="cicc", result="killed")[0]["arch"])[:2]
+        self.assertGreaterEqual(again["step_memory"], 2 * first["step_memory"])
 
     def test_a_killed_controller_leaves_the_work_to_this_machine(self):
         self.allocate(Node(2), settings=["MessageTimeout=2"])

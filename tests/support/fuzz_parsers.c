@@ -13,6 +13,8 @@
 #include "nvcc/call.h"
 #include "nvcc/cubin.h"
 #include "nvcc/tool_call.h"
+#include "remote/order.h"
+#include "remote/parcel.h"
 #include "report/analysis.h"
 #include "report/kernels.h"
 
@@ -89,6 +91,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     parse_arguments(input.data);
     parse_stored_files(input);
     parse_as_code(input);
+    listener_take(&(Listener){0}, input);
+    parcel_take_words(&(Bytes){input.data, input.size, 0});
     pad_to_stable_lines(input, NULL);
     Unnumbered unnumbered = unnumber_lines(input, NULL);
     renumber_stub(&unnumbered, &(Bytes){input.data, input.size, 0});

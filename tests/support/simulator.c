@@ -4,27 +4,29 @@
 
 #include <float.h>
 
-// A file is a chain: front end, then one device stage for each architecture side by side, then
-// the host stage. A stage grows to its peak in GROWTH_STEPS steps. With curves, it takes smaller
-// ones, and follows the sizes that cicc has on a file with Thrust.
-enum { FRONT, DEVICE, HOST, DONE, GROWTH_STEPS = 8, STEPS_WITH_CURVES = 4 * CURVE_STEPS };
+// A stage grows to its peak in GROWTH_STEPS steps. With curves, it takes smaller ones, and follows
+// the sizes that cicc has on a file with Thrust.
+enum { GROWTH_STEPS = 8, STEPS_WITH_CURVES = 4 * CURVE_STEPS };
 static const uint32_t CICC_SIZES[CURVE_STEPS] = {156, 246, 373, 506, 579, 640, 698, 755,
                                                  779, 804, 553, 322, 322, 323, 325, 325};
 static const uint32_t CICC_PEAK = 804;
 static const uint64_t GUESS = 128 * MIB;
 
 typedef struct {
-    int file, step;
+    int file, number, step;
     double seconds, next_event;
     uint64_t peak;
 } Stage;
 
 typedef struct {
-    int driver, phase, pending;
+    int driver;
+    uint64_t begun, ended; // a bit for each stage
 } Progress;
 
 typedef struct {
     Scenario scenario;
+    const StagedFile *files;
+    SimulatedCluster cluster;
     Simulation result;
     Board board;
     Stage stages[MOST_TICKETS];
@@ -34,34 +36,36 @@ typedef struct {
     uint64_t seed;
 } World;
 
-static double phase_seconds(const SimulatedFile *file, int phase) {
-    return phase == DEVICE ? file->seconds : file->architectures ? file->seconds / 8 : 0;
+static double chain_from(const StagedFile *file, int first) {
+    double rest = 0;
+    for (int i = first + 1; i < file->count; i++)
+        rest = file->stages[i].after >> first & 1 ? MAX(rest, chain_from(file, i)) : rest;
+    return file->stages[first].seconds + rest;
 }
 
-static double chain_from(const SimulatedFile *file, int phase) {
-    return phase == DONE ? 0 : phase_seconds(file, phase) + chain_from(file, phase + 1);
-}
-
-static int add_ticket(World *world, int index, int phase, int driver) {
-    const SimulatedFile *file = &world->scenario.files[index];
+static int add_ticket(World *world, int index, int number, int driver) {
+    const StagedFile *file = &world->files[index];
+    const SimulatedStage *given = &file->stages[number];
     bool known = world->scenario.history != KNOWS_NOTHING;
     int slot = 0;
     while (world->board.tickets[slot].state != TICKET_FREE)
         slot++;
     world->board.ticket_count = MAX(world->board.ticket_count, slot + 1);
-    Stage stage = {index, 0, phase_seconds(file, phase), DBL_MAX,
-                   phase == DEVICE ? file->peak : GUESS / 2};
+    Stage stage = {index, number, 0, given->seconds, DBL_MAX, given->peak};
     world->stages[slot] = stage;
-    world->board.tickets[slot] = (Ticket){.state = TICKET_WAITING,
-                                          .build = file->build,
-                                          .driver = driver,
-                                          .slots = 1,
-                                          .is_measured = known,
-                                          .is_restartable = true,
-                                          .arrival = (uint64_t)index,
-                                          .reserved = known ? stage.peak : GUESS,
-                                          .urgency = known ? chain_from(file, phase) : 1,
-                                          .duration = known ? stage.seconds : 0};
+    world->board.tickets[slot] =
+        (Ticket){.state = TICKET_WAITING,
+                 .build = file->build,
+                 .driver = driver,
+                 .slots = 1,
+                 .is_measured = known,
+                 .is_restartable = true,
+                 .is_portable = given->is_portable && world->cluster.allocation.id,
+                 .allocation = world->cluster.allocation.id != 0,
+                 .arrival = (uint64_t)index,
+                 .reserved = known ? stage.peak : GUESS,
+                 .urgency = known ? chain_from(file, number) : given->unknown_urgency,
+                 .duration = known ? stage.seconds : 0};
     if (world->scenario.history == KNOWS_CURVES) {
         world->board.tickets[slot].curve =
             curve_from_sizes(CICC_SIZES, CURVE_STEPS, CURVE_STEPS, CICC_PEAK);
@@ -70,25 +74,36 @@ static int add_ticket(World *world, int index, int phase, int driver) {
     return slot;
 }
 
-static void begin_phase(World *world, int index, int phase) {
+static void begin_ready_stages(World *world, int index) {
     Progress *progress = &world->progress[index];
-    progress->phase = phase;
-    progress->pending = phase == DEVICE ? (int)world->scenario.files[index].architectures : 1;
-    for (int i = 0; i < progress->pending; i++)
-        add_ticket(world, index, phase, progress->driver);
+    const StagedFile *file = &world->files[index];
+    for (int i = 0; i < file->count; i++) {
+        if (progress->begun >> i & 1 || file->stages[i].after & ~progress->ended)
+            continue;
+        progress->begun |= (uint64_t)1 << i;
+        add_ticket(world, index, i, progress->driver);
+    }
 }
 
 static void launch_files(World *world) {
     const Scenario *scenario = &world->scenario;
     while (world->launched < scenario->file_count &&
            world->launched - world->finished < scenario->window) {
-        int index = world->launched++;
-        const SimulatedFile *file = &scenario->files[index];
-        int slot = add_ticket(world, index, DEVICE, NO_DRIVER);
-        world->board.tickets[slot].is_driver = file->architectures > 0;
-        world->board.tickets[slot].urgency = scenario->history ? chain_from(file, FRONT) : 1;
-        world->progress[index] = (Progress){file->architectures ? slot : NO_DRIVER, HOST, 1};
-        world->result.longest_chain = MAX(world->result.longest_chain, chain_from(file, FRONT));
+        int index = world->launched++, largest = 0;
+        const StagedFile *file = &world->files[index];
+        double chain = 0;
+        for (int i = 0; i < file->count; i++) {
+            chain = MAX(chain, chain_from(file, i));
+            largest = file->stages[i].peak > file->stages[largest].peak ? i : largest;
+        }
+        int slot = add_ticket(world, index, largest, NO_DRIVER);
+        Ticket *ticket = &world->board.tickets[slot];
+        ticket->is_driver = file->has_driver;
+        ticket->is_portable = false;
+        ticket->urgency = scenario->history ? chain : file->stages[0].unknown_urgency;
+        world->progress[index] =
+            (Progress){file->has_driver ? slot : NO_DRIVER, !file->has_driver, 0};
+        world->result.longest_chain = MAX(world->result.longest_chain, chain);
     }
 }
 
@@ -113,7 +128,11 @@ static void on_change(int slot, void *context) {
     *first_start = MIN(*first_start, world->now);
     bool is_prompt = ticket->is_driver || ticket->state == TICKET_EVICTED;
     stage->next_event = world->now + (is_prompt ? 0 : stage->seconds / step_count(world));
-    if (ticket->state == TICKET_SUSPENDED) {
+    if (ticket->is_remote) {
+        world->result.steps++;
+        stage->step = step_count(world) - 1;
+        stage->next_event = ticket->started + stage->seconds + world->cluster.step_seconds;
+    } else if (ticket->state == TICKET_SUSPENDED) {
         world->result.suspensions++;
         stage->next_event = DBL_MAX;
     } else if (world->scenario.history == KNOWS_PEAKS && !is_prompt) {
@@ -131,12 +150,10 @@ static void finish_stage(World *world, int slot) {
     world->result.work += stage.seconds;
     world->result.memory_floor +=
         stage.seconds * (double)stage.peak / (double)world->scenario.memory;
-    if (--progress->pending)
+    progress->ended |= (uint64_t)1 << stage.number;
+    begin_ready_stages(world, stage.file);
+    if (progress->ended != progress->begun)
         return;
-    if (progress->phase != HOST) {
-        begin_phase(world, stage.file, progress->phase + 1);
-        return;
-    }
     if (progress->driver != NO_DRIVER)
         world->board.tickets[progress->driver].state = TICKET_FREE;
     world->finished++;
@@ -147,7 +164,7 @@ static void advance(World *world, int slot) {
     Stage *stage = &world->stages[slot];
     stage->next_event = DBL_MAX;
     if (ticket->is_driver) {
-        begin_phase(world, stage->file, FRONT);
+        begin_ready_stages(world, stage->file);
     } else if (ticket->state == TICKET_EVICTED) {
         world->result.evictions++;
         ticket->reserved =
@@ -170,33 +187,48 @@ static void advance(World *world, int slot) {
 static int check_budget(World *world) {
     long running = 0, surviving = 0;
     uint64_t resident = 0;
-    int next = -1;
+    int next = -1, steps = 0, waiting = 0;
+    uint64_t asked = 0;
     for (int i = 0; i < world->board.ticket_count; i++) {
         const Ticket *ticket = &world->board.tickets[i];
+        waiting += ticket->state == TICKET_WAITING && ticket->driver != NO_DRIVER;
         if (ticket->state < TICKET_RUNNING)
             continue;
         if (world->stages[i].next_event < (next < 0 ? DBL_MAX : world->stages[next].next_event))
             next = i;
+        if (ticket->is_remote) {
+            steps++;
+            asked += ticket->step_memory;
+            continue;
+        }
         running += !ticket->is_driver && ticket->state != TICKET_SUSPENDED;
         surviving += !ticket->is_driver && ticket->state != TICKET_EVICTED;
         resident += ticket->state != TICKET_EVICTED ? ticket->resident : 0;
     }
     assert_true(running <= world->scenario.threads);
+    const Allocation *allocation = &world->cluster.allocation;
+    assert_true(steps <= allocation_slots(allocation));
+    assert_true(!allocation->memory_per_node ||
+                asked <= allocation->memory_per_node * (uint64_t)allocation->node_count);
+    world->result.most_steps = MAX(world->result.most_steps, steps);
+    world->result.most_waiting = MAX(world->result.most_waiting, waiting);
     if (surviving > 1 && resident > world->scenario.memory)
         world->result.worst_overshoot =
             MAX(world->result.worst_overshoot, resident - world->scenario.memory);
     return next;
 }
 
-Simulation simulate(Scenario scenario) {
+Simulation simulate_stages(Scenario scenario, const StagedFile *files, SimulatedCluster cluster) {
     World *world = arena_alloc(sizeof *world);
     world->scenario = scenario;
+    world->files = files;
+    world->cluster = cluster;
+    world->board.remotes[1] = remote_start(&cluster.allocation);
     world->progress = arena_alloc((size_t)scenario.file_count * sizeof(Progress));
     world->result.first_starts = arena_alloc((size_t)scenario.file_count * sizeof(double));
     for (int i = 0; i < scenario.file_count; i++) {
         world->result.first_starts[i] = DBL_MAX;
-        world->board.builds[scenario.files[i].build] =
-            (Limits){scenario.threads, scenario.memory, 0};
+        world->board.builds[files[i].build] = (Limits){scenario.threads, scenario.memory, 0};
     }
     for (launch_files(world); world->finished < scenario.file_count; launch_files(world)) {
         scheduler_run(&world->board, world->now, on_change, world);
@@ -208,4 +240,31 @@ Simulation simulate(Scenario scenario) {
     }
     world->result.seconds = world->now;
     return world->result;
+}
+
+// The front end, then one device stage for each architecture side by side, then the host stage.
+static StagedFile simulated_stages(SimulatedFile file) {
+    int devices = (int)file.architectures;
+    StagedFile staged = {arena_alloc(((size_t)devices + 2) * sizeof(SimulatedStage)),
+                         devices ? devices + 2 : 1, file.build, devices > 0};
+    SimulatedStage device = {file.seconds, file.peak, devices > 0, devices > 0, 1};
+    SimulatedStage light = {file.seconds / 8, GUESS / 2, 0, false, 1};
+    staged.stages[0] = devices ? light : device;
+    for (int i = 1; i <= devices; i++) {
+        staged.stages[i] = device;
+        light.after |= (uint64_t)1 << i;
+    }
+    staged.stages[devices + 1] = light;
+    return staged;
+}
+
+Simulation simulate_with(Scenario scenario, SimulatedCluster cluster) {
+    StagedFile *files = arena_alloc((size_t)scenario.file_count * sizeof *files);
+    for (int i = 0; i < scenario.file_count; i++)
+        files[i] = simulated_stages(scenario.files[i]);
+    return simulate_stages(scenario, files, cluster);
+}
+
+Simulation simulate(Scenario scenario) {
+    return simulate_with(scenario, (SimulatedCluster){0});
 }

@@ -34,9 +34,16 @@ def environment_for(unpacked: Path | None) -> dict[str, str]:
     """What finds Slurm: installed, or as `dpkg -x` leaves its packages in a folder."""
     if not unpacked:
         return {"PATH": os.environ["PATH"] + ":/usr/sbin"}
-    libraries = [*unpacked.glob("usr/lib/*-linux-gnu"), *unpacked.glob("usr/lib/*/slurm-wlm")]
-    return {"PATH": f"{unpacked}/usr/bin:{unpacked}/usr/sbin:{os.environ['PATH']}",
+    libraries = [*unpacked.glob("lib/*-linux-gnu"), *unpacked.glob("usr/lib/*-linux-gnu"), *unpacked.glob("usr/lib/*/slurm-wlm")]
+    return {"PATH": f"{unpacked}/usr/bin:{os.environ['PATH']}",
             "LD_LIBRARY_PATH": ":".join(filter(None, [*map(str, libraries), os.environ.get("LD_LIBRARY_PATH")]))}
+
+
+def find_program(name: str, unpacked: Path | None) -> str | None:
+    if not unpacked:
+        return shutil.which(name, path=environment_for(None)["PATH"])
+    # Debian's daemons get their plain names only when they are installed.
+    return next((str(path) for suffix in ("", "-wlm") for path in unpacked.glob(f"usr/*bin/{name}{suffix}")), None)
 
 
 def host_is_loopback() -> bool:
@@ -48,10 +55,8 @@ def host_is_loopback() -> bool:
 
 
 def obstacle(unpacked: Path | None = None) -> str | None:
-    missing = [name for name in PROGRAMS if not shutil.which(name, path=environment_for(unpacked)["PATH"])]
-    if missing:
-        return f"Slurm is not installed (no {missing[0]}); Debian has it in slurmctld, slurmd and slurm-client"
-    return None if host_is_loopback() else "this host's name is not a loopback address, so Slurm would listen beyond it"
+    missing = [name for name in PROGRAMS if not find_program(name, unpacked)]
+    return f"Slurm is not installed (no {missing[0]}); Debian has it in slurmctld, slurmd and slurm-client" if missing else None
 
 
 def free_ports(count: int) -> list[int]:
@@ -93,11 +98,16 @@ class Cluster:
     def __init__(self, folder: Path, nodes: Sequence[Node], unpacked: Path | None = None, settings: Sequence[str] = ()) -> None:
         self.folder, self.nodes = folder, {f"n{number}": node for number, node in enumerate(nodes, 1)}
         self.env = {**environment_for(unpacked), "SLURM_CONF": str(folder / "slurm.conf")}
+        self.programs = {name: str(find_program(name, unpacked)) for name in PROGRAMS}
         self.daemons: dict[str, subprocess.Popen[bytes]] = {}
         (folder / "state").mkdir(parents=True)
+        host = socket.gethostname().split(".")[0]
+        if not host_is_loopback():
+            host, self.env["LD_PRELOAD"] = "localhost", str(folder / "loopback_host.so")
+            subprocess.run(["cc", "-shared", "-fPIC", Path(__file__).with_name("loopback_host.c"), "-o", self.env["LD_PRELOAD"]], check=True)
         controller_port, *ports = free_ports(1 + len(nodes))
         lines = [
-            "ClusterName=loopback", f"SlurmctldHost={socket.gethostname().split('.')[0]}(127.0.0.1)", f"SlurmctldPort={controller_port}",
+            "ClusterName=loopback", f"SlurmctldHost={host}(127.0.0.1)", f"SlurmctldPort={controller_port}",
             f"SlurmUser={getpass.getuser()}", f"SlurmdUser={getpass.getuser()}", "AuthType=auth/none", "CredType=cred/none",
             "CommunicationParameters=NoInAddrAny,NoCtldInAddrAny", "ProctrackType=proctrack/pgid", "TaskPlugin=task/none",
             "SlurmdParameters=config_overrides", "SelectType=select/cons_tres", "SelectTypeParameters=CR_CPU_Memory",
@@ -112,12 +122,11 @@ class Cluster:
 
     def __enter__(self) -> Cluster:
         try:
-            self.start("controller", "slurmctld", "-D", "-i")
+            self.start("controller", self.programs["slurmctld"], "-D", "-i")
             wait_until(lambda: "Running as primary" in read(f"{self.folder}/controller.log"), "the controller did not start")
-            stepd = str(shutil.which("slurmstepd", path=self.env["PATH"]))
             for name, node in self.nodes.items():
                 (self.folder / name).mkdir()
-                self.start(name, *node.prefix, "slurmd", "-D", "-N", name, "-d", stepd)
+                self.start(name, *node.prefix, self.programs["slurmd"], "-D", "-N", name, "-d", self.programs["slurmstepd"])
             wait_until(lambda: self.ask("sinfo", "-hN", "-o%T").split() == ["idle"] * len(self.nodes), "the nodes did not start")
         except BaseException:
             self.__exit__()

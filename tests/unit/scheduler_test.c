@@ -192,7 +192,95 @@ TEST(new_files_go_first_while_few_are_open_or_few_are_left) {
     assert_true(opens_a_file(2, 2));
 }
 
-RUN_TESTS(cmocka_unit_test(curves_pack_tight_memory_without_throwing_work_away),
+static SimulatedCluster cluster_of(int nodes, uint16_t cpus, uint64_t memory_per_node) {
+    SimulatedCluster cluster = {{.id = 1, .node_count = nodes, .memory_per_node = memory_per_node},
+                                0.1};
+    for (int node = 0; node < nodes; node++)
+        cluster.allocation.cpus[node] = cpus;
+    return cluster;
+}
+
+TEST(random_builds_stay_inside_the_budget_and_the_allocation) {
+    for (uint64_t round = 1; round <= 100; round++) {
+        ArenaMark mark = arena_mark();
+        uint64_t seed = round;
+        int count = 1 + (int)random_below(&seed, 40);
+        SimulatedFile *files = random_files(&seed, count, 1 + (int)(round % 2), 4);
+        SimulatedCluster cluster =
+            cluster_of(1 + (int)random_below(&seed, 4), (uint16_t)(1 + random_below(&seed, 8)),
+                       (round % 3) * 4 * GIB);
+        cluster.allocation.is_held = round % 5 == 0;
+        Scenario scenario = {files,   count,         64, 1L << random_below(&seed, 4),
+                             8 * GIB, round % 4 == 0};
+        assert_int_equal(simulate_with(scenario, cluster).worst_overshoot, 0);
+        arena_release(mark);
+    }
+}
+
+TEST(a_small_client_fills_the_allocation_without_opening_every_file) {
+    SimulatedFile files[200];
+    for (int i = 0; i < 200; i++)
+        files[i] = (SimulatedFile){4, 4 + i % 5, 300 * MIB, 0};
+    for (Knowledge history = KNOWS_NOTHING; history <= KNOWS_PEAKS; history++) {
+        Simulation result = simulate_with((Scenario){files, 200, 512, 2, 8 * GIB, history},
+                                          cluster_of(3, 4, 16 * GIB));
+        assert_int_equal(result.most_steps, 12);
+        assert_true(result.steps < 4 * 200); // the rest ran on the client
+        assert_true(result.seconds < 1.1 * result.work / 14);
+        assert_true(result.most_waiting < 50);
+    }
+}
+
+TEST(steps_start_no_faster_than_the_bound) {
+    SimulatedFile files[100];
+    for (int i = 0; i < 100; i++)
+        files[i] = (SimulatedFile){8, 0.01, 100 * MIB, 0};
+    Simulation result =
+        simulate_with((Scenario){files, 100, 512, 1, 8 * GIB, KNOWS_PEAKS}, cluster_of(4, 64, 0));
+    assert_int_equal(result.steps, 800);
+    assert_true(result.seconds >= 799.0 / MOST_STEPS_PER_SECOND);
+}
+
+// Offers eight stages afresh, and counts the steps that name this node.
+static int steps_on(Board *board, int node, double now) {
+    int count = 0;
+    board->builds[0] = (Limits){1, GIB, 0};
+    board->ticket_count = 8;
+    for (int i = 0; i < 8; i++) {
+        board->tickets[i] = stage_of(0, TICKET_WAITING, MIB, false);
+        board->tickets[i].is_portable = true;
+        board->tickets[i].allocation = 1;
+    }
+    scheduler_run(board, now, ignore, NULL);
+    for (int i = 0; i < 8; i++)
+        count += board->tickets[i].is_remote && board->tickets[i].node == node;
+    return count;
+}
+
+TEST(a_node_that_loses_steps_is_closed_for_ever_longer_and_then_tried_again) {
+    static Board board;
+    SimulatedCluster cluster = cluster_of(2, 3, 0);
+    Remote *remote = &board.remotes[1];
+    *remote = remote_start(&cluster.allocation);
+    assert_int_equal(steps_on(&board, ANY_NODE, 0), 6);
+    assert_true(remote_learn(remote, ANY_NODE, 0, STEP_LOST, 0));
+    assert_int_equal(steps_on(&board, 0, 0), 3);
+    assert_false(remote_learn(remote, 0, 0, STEP_LOST, 0));
+    remote_learn(remote, 0, 0, STEP_LOST, 1);
+    assert_int_equal(steps_on(&board, 0, 9), 0);
+    assert_int_equal(steps_on(&board, 1, 9), 3);
+    assert_int_equal(steps_on(&board, 0, 11), 1);
+    remote_learn(remote, 0, 0, STEP_LOST, 11);
+    assert_int_equal(steps_on(&board, 0, 50), 0);
+    remote_learn(remote, 0, 0, STEP_DONE, 52);
+    assert_int_equal(steps_on(&board, 0, 52), 3);
+}
+
+RUN_TESTS(cmocka_unit_test(random_builds_stay_inside_the_budget_and_the_allocation),
+          cmocka_unit_test(a_small_client_fills_the_allocation_without_opening_every_file),
+          cmocka_unit_test(steps_start_no_faster_than_the_bound),
+          cmocka_unit_test(a_node_that_loses_steps_is_closed_for_ever_longer_and_then_tried_again),
+          cmocka_unit_test(curves_pack_tight_memory_without_throwing_work_away),
           cmocka_unit_test(a_curve_survives_its_text),
           cmocka_unit_test(a_stopped_build_lends_its_slot_and_waits_to_get_it_back),
           cmocka_unit_test(a_stopped_build_loses_its_work_only_if_nothing_else_could_run),
