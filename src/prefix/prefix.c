@@ -126,6 +126,9 @@ void prefix_run(Words command) {
 }
 
 bool prefix_holds_back(Words command) {
+    // PyTorch and Meson put it in front if it is installed. Its own work is brief.
+    if (command.count > 1 && text_equal(path_name(command.items[0]), "ccache"))
+        command = words_from(command.items + 1);
     const char *path = path_find_program(command.items[0], getenv("PATH"));
     if (!path)
         return false;
