@@ -3,7 +3,8 @@
 #include "base/quote.h"
 #include "base/units.h"
 
-#include <math.h>
+#include <float.h>
+#include <stdlib.h>
 
 enum { LEFT = 90, RIGHT = 690, TOP = 50, BOTTOM = 380, MOST_TICKS = 10 };
 
@@ -13,28 +14,51 @@ typedef struct {
     double from, to; // in the picture
 } Axis;
 
+// These three spare the helper libm, which every launch would have to load.
+static double power_of_ten(int power) {
+    return strtod(text_format("1e%d", power), NULL);
+}
+
+static int decade_of(double value) {
+    return (int)strtol(strchr(text_format("%.17e", MIN(MAX(value, DBL_MIN), DBL_MAX)), 'e') + 1,
+                       NULL, 10);
+}
+
+// Squaring doubles the logarithm, and so shows its next binary digit.
+static double logarithm(double value) {
+    double result = decade_of(value), rest = value / power_of_ten(decade_of(value));
+    for (int digit = 1; digit <= FLT_MANT_DIG; digit++) {
+        if ((rest *= rest) >= 10) {
+            rest /= 10;
+            result += 1.0 / (1 << digit);
+        }
+    }
+    return result;
+}
+
 static Axis axis_around(double least, double most, double from, double to) {
-    return (Axis){(int)floor(log10(least)), (int)floor(log10(most)) + 1, from, to};
+    return (Axis){decade_of(least), decade_of(most) + 1, from, to};
 }
 
 static double place(Axis axis, double value) {
-    return axis.from + (log10(value) - axis.low) / (axis.high - axis.low) * (axis.to - axis.from);
+    return axis.from +
+           (logarithm(value) - axis.low) / (axis.high - axis.low) * (axis.to - axis.from);
 }
 
 static void draw_grid(Bytes *svg, Axis x, Axis y) {
     for (int power = x.low; power <= x.high; power += 1 + (x.high - x.low) / MOST_TICKS) {
-        double at = place(x, pow(10, power));
+        double at = place(x, power_of_ten(power));
         bytes_format(svg,
                      "<path class='grid' d='M%.1f %dV%d'/><text x='%.1f' y='%d' "
                      "text-anchor='middle'>%g</text>\n",
-                     at, TOP, BOTTOM, at, BOTTOM + 18, pow(10, power));
+                     at, TOP, BOTTOM, at, BOTTOM + 18, power_of_ten(power));
     }
     for (int power = y.low; power <= y.high; power += 1 + (y.high - y.low) / MOST_TICKS) {
-        double at = place(y, pow(10, power));
+        double at = place(y, power_of_ten(power));
         bytes_format(svg,
                      "<path class='grid' d='M%d %.1fH%d'/><text x='%d' y='%.1f' "
                      "text-anchor='end'>%s</text>\n",
-                     LEFT, at, RIGHT, LEFT - 6, at + 4, format_metric(pow(10, power), "op/s"));
+                     LEFT, at, RIGHT, LEFT - 6, at + 4, format_metric(power_of_ten(power), "op/s"));
     }
 }
 
@@ -46,7 +70,7 @@ Bytes roofline_plot(const char *title, ForgeRoofline roof, double operations, do
     double seconds = forge_roofline_seconds(roof, operations, bytes),
            rate = has_work ? operations / seconds : peak;
     Axis x = axis_around(MIN(intensity, ridge / 30), MAX(intensity, ridge * 3), LEFT, RIGHT);
-    double lowest = bandwidth * pow(10, x.low);
+    double lowest = bandwidth * power_of_ten(x.low);
     Axis y = axis_around(MIN(lowest, rate), peak * 1.5, BOTTOM, TOP);
 
     Bytes svg = {0};
