@@ -10,7 +10,8 @@ if(NOT CMAKE_CROSSCOMPILING)
 endif()
 install(FILES forge-parallel.bash DESTINATION share/bash-completion/completions
         RENAME forge-parallel)
-install(FILES ../README.md ../LICENSE ../NOTICE ../CHANGELOG.md DESTINATION share/doc/forge-parallel)
+install(FILES ../README.md ../LICENSE ../NOTICE ../CHANGELOG.md
+        DESTINATION share/doc/forge-parallel)
 install(DIRECTORY ../docs DESTINATION share/doc/forge-parallel)
 
 set(CPACK_GENERATOR TGZ DEB)

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Measures what ForgeParallel itself costs: a launch, waiting and a reconfigure."""
+"""Measures what ForgeParallel itself costs: a launch, the prefix, waiting and a reconfigure."""
 
 from __future__ import annotations
 
@@ -21,6 +21,21 @@ def median_call(command: list[str]) -> float:
         os.waitpid(os.posix_spawn(command[0], command, os.environ), 0)
         times.append(time.monotonic() - start)
     return statistics.median(times)
+
+
+def measure_prefix(folder: Path, helper: str) -> None:
+    """Each call takes turns with the same one behind the prefix."""
+    os.environ["XDG_CACHE_HOME"] = str(folder / "user-cache")
+    source = folder / "small.c"
+    source.write_text("int small;\n")
+    compile_small = ["gcc", "-c", str(source), "-o", str(folder / "small.o")]
+    for label, command, cache in [("nvcc --version", ["nvcc", "--version"], "1"), ("a compile, cache off", compile_small, "0"),
+                                  ("a compile that misses", compile_small, "1")]:
+        os.environ["FORGE_CACHE"] = cache
+        extra = [[f"-DNEW_{index}"] * (command is compile_small) for index in range(300)]
+        costs = [timed(helper, *command, *flag) - timed(*command, *flag) for flag in extra]
+        show(f"the prefix, on {label}", f"{statistics.median(costs) * 1e3:+.2f} ms")
+    del os.environ["FORGE_CACHE"]
 
 
 def measure_waiting(launch: list[str], fake_stage: str, log: Path) -> None:
@@ -62,6 +77,7 @@ def main() -> None:
         launch = [str(options.helper), "launch", str(tree.folder), "f0.c", "f0.o"]
         cost = median_call([*launch, "/bin/true"]) - median_call(["/bin/true"])
         show("one launch", f"{cost * 1e3:.2f} ms")
+        measure_prefix(folder, str(options.helper))
         measure_waiting(launch, str(options.helper.parent / "tests/fake-stage"), folder / "events")
         for sources, per_target in [(5000, 50), (5000, 5), (50000, 50)]:
             measure_reconfigure(folder, sources, per_target, options)
