@@ -59,7 +59,8 @@ bool project_is_bare(const Project *project) {
 }
 
 static const char *top_of_checkout(const char *folder) {
-    static const char *const MARKS[] = {"pyproject.toml", "setup.py", "Cargo.toml", ".git"};
+    static const char *const MARKS[] = {"pyproject.toml", "setup.py", "Cargo.toml", ".git",
+                                        "forge.json"};
     for (; strlen(folder) > 1; folder = path_parent(folder))
         for (size_t i = 0; i < COUNT_OF(MARKS); i++)
             if (path_exists(path_join(folder, MARKS[i])))
@@ -69,11 +70,11 @@ static const char *top_of_checkout(const char *folder) {
 
 void bare_project_focus(Project *project, const char *source) {
     project->objects_dir = path_absolute(".", NULL);
-    const char *file = source ? path_absolute(source, NULL) : NULL;
-    const char *top = top_of_checkout(file ? path_parent(file) : project->objects_dir);
-    // The folder that the user builds in is the top, unless a checkout lies inside or beside it.
-    if (top && !text_starts(project->source_dir, path_join(top, "")))
-        project->checkout = top;
+    const char *top = top_of_checkout(project->objects_dir),
+               *folder = source ? path_parent(path_absolute(source, NULL)) : NULL;
+    if (folder && !(top && text_starts(path_join(folder, ""), path_join(top, ""))))
+        top = top_of_checkout(folder);
+    project->checkout = top ? top : project->source_dir;
 }
 
 const char *folder_beside_build(void) {

@@ -90,7 +90,7 @@ class TestPrefix(Bare):
             for process in [self.start(HELPER, NVCC, *TWO_ARCHITECTURES, "-c", name) for name in ("a.cu", "b.cu")]:
                 self.finish(process)
         self.assertLessEqual(watch.most_stages, 2)
-        self.assertTrue(any("--threads=2" in command for command in watch.nvcc_commands))
+        self.assertRegex(str(watch.nvcc_commands), "--threads[= ]2")
 
     def test_settings_apply(self):
         self.write("forge.json", '{"parallel": {"rules": [{"match": "b.cu", "debug_info": "line-tables"}]}}')

@@ -205,6 +205,17 @@ class TestCustomCommands(Run):
         compiles = [self.verdicts(record) for record in self.timeline() if record["source"] == "k3.cu"]
         self.assertEqual([verdict for verdict in compiles if verdict], [["miss: new source or flags"], ["hit: nothing changed"]])
 
+    def test_cmake_finds_the_toolkit_behind_a_lone_link(self):
+        link = self.top / "links/nvcc"
+        link.parent.mkdir()
+        link.symlink_to(HELPER)
+        self.project("find_package(CUDAToolkit REQUIRED)\nenable_language(CUDA)\nadd_library(a k0.cu)\n"
+                     "target_link_libraries(a CUDA::cudart)", "CXX", include=False)
+        self.env.update(PATH=f"{link.parent}:{self.env['PATH']}", CUDACXX=None, NVCC_PREPEND_FLAGS=None)
+        self.configure(helper=None)
+        self.build()
+        self.assertEqual([record["source"] for record in self.records()], ["../source/k0.cu"])
+
     def test_the_prefix_as_cmakes_launcher_with_and_without_the_module(self):
         for include in (False, True):
             self.tree = self.top / f"tree-{include}"
