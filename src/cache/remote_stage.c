@@ -97,7 +97,7 @@ static StepEnd give_up(const Step *step, StepEnd end, const char *reason) {
     return end;
 }
 
-static StepEnd run_on_node(Courier *courier, const Step *step, Outcome *outcome) {
+static StepEnd run_on_node(Courier *courier, Step *step, Outcome *outcome) {
     RemoteStage *stage = (RemoteStage *)courier;
     ArenaMark mark = arena_mark();
     int order = write_order(stage);

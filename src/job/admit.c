@@ -129,7 +129,7 @@ void admit_release(int ticket, bool has_failed, uint64_t peak) {
 }
 
 // A kill gets twice the memory. After any other trouble but a loss, this machine has the last word.
-static Outcome attempt_step(const Work *work, const Step *step, Ticket *next) {
+static Outcome attempt_step(const Work *work, Step *step, Ticket *next) {
     static const RunResult RESULTS[] = {
         [STEP_DONE] = RUN_DONE, [STEP_FAILED] = RUN_LOST,   [STEP_KILLED] = RUN_KILLED,
         [STEP_LOST] = RUN_LOST, [STEP_MISMATCH] = RUN_LOST, [STEP_CANCELLED] = RUN_CANCELLED};
@@ -144,9 +144,10 @@ static Outcome attempt_step(const Work *work, const Step *step, Ticket *next) {
     run->ended = clock_now();
     run->memory_budget = step->grant.memory_budget;
     run->step_memory = step->grant.step_memory;
-    run->is_news = ledger_note_step(step->ticket, end);
+    run->is_news = ledger_note_step(step->ticket, step->grant.node, end);
     run->result = RESULTS[end];
     next->is_portable = end == STEP_KILLED || end == STEP_LOST;
+    next->has_lost_step |= end == STEP_LOST;
     next->reserved = MAX(next->reserved, run->peak);
     if (end == STEP_KILLED)
         next->step_memory = 2 * MAX(run->step_memory, run->peak);
@@ -161,7 +162,7 @@ static Outcome attempt(Job *job, const Work *work, Request *request, Run *run) {
     int ticket = job_is_over(job) ? NO_TICKET : admit_acquire(job, request, &grant);
     request->ticket.reserved = grant.reserved;
     bool runs = grant.was_granted && !job_is_over(job);
-    if (runs && grant.is_remote) {
+    if (runs && grant.is_remote && work->courier) {
         Step step = {job, ticket, request->ticket.slots, grant, run};
         outcome = attempt_step(work, &step, &request->ticket);
     } else if (runs) {

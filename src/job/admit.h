@@ -17,7 +17,7 @@ typedef struct {
 
 // Makes that attempt. On STEP_DONE the stage's files are in place, and `outcome` is filled in.
 typedef struct Courier {
-    StepEnd (*run)(struct Courier *self, const Step *step, Outcome *outcome);
+    StepEnd (*run)(struct Courier *self, Step *step, Outcome *outcome);
 } Courier;
 
 typedef struct {

@@ -13,7 +13,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-// A step can wait in Slurm behind others of the user's. Once it runs, it writes every second.
+// A step can wait in Slurm behind others of the user's, but one that names its node may be waiting
+// for a dead one. Once it runs, it writes every second.
 static const double MOST_QUEUED_SECONDS = 60, MOST_SILENT_SECONDS = 15;
 // With its reply in hand, there is no need to wait for an srun that cannot reach the controller.
 static const double PARTING_SECONDS = 2;
@@ -50,12 +51,26 @@ static Words srun_environment(void) {
 }
 
 // scontrol works this out from SLURM_JOB_NODELIST, without asking the controller.
-static const char *name_of_node(int node, Words environment) {
+static Words node_names(Words environment) {
     Child child = child_start((Command){.words = WORDS("scontrol", "show", "hostnames"),
                                         .environment = environment.items});
     child_finish_within(&child, MOST_SILENT_SECONDS);
-    Words names = words_split(bytes_text(child.outcome.out), "\n");
-    return !child.outcome.status && (size_t)node < names.count ? names.items[node] : NULL;
+    return child.outcome.status ? (Words){0} : words_split(bytes_text(child.outcome.out), "\n");
+}
+
+static const char *name_of_node(int node, Words environment) {
+    if (node == ANY_NODE)
+        return NULL;
+    Words names = node_names(environment);
+    return names.items && (size_t)node < names.count ? names.items[node] : NULL;
+}
+
+static int node_named(const char *name, Words environment) {
+    Words names = *name ? node_names(environment) : (Words){0};
+    for (size_t i = 0; i < MIN(names.count, MOST_NODES); i++)
+        if (text_equal(names.items[i], name))
+            return (int)i;
+    return ANY_NODE;
 }
 
 static Words srun_words(const Step *step, const char *node) {
@@ -87,7 +102,7 @@ int slurm_hold_order(const Order *order) {
 
 // Follows srun until it ends, or has to be ended. Returns why, if that is for its silence.
 static const char *follow(const Step *step, Child *srun, Listener *listener) {
-    double patience = MOST_QUEUED_SECONDS;
+    double patience = step->grant.node == ANY_NODE ? MOST_QUEUED_SECONDS : MOST_SILENT_SECONDS;
     for (double last = clock_now(); srun->pid && patience > 0;) {
         child_wait(srun, LISTEN_SECONDS);
         // Time for which this process was stopped does not count.
@@ -103,10 +118,11 @@ static const char *follow(const Step *step, Child *srun, Listener *listener) {
                               .is_urgent = !was_heard && *listener->node,
                               .node = listener->node};
         step->run->peak = MAX(step->run->peak, listener->resident);
-        if (srun->pid && ledger_report(step->ticket, sample) == RULING_ABANDON) {
+        Ruling ruling = srun->pid ? ledger_report(step->ticket, sample) : RULING_GO;
+        if (ruling == RULING_ABANDON)
             step->job->is_called_off = true;
+        if (ruling == RULING_ABANDON || ruling == RULING_GIVE_WAY)
             break;
-        }
     }
     bool was_silent = srun->pid != 0;
     if (was_silent)
@@ -124,11 +140,9 @@ static const char *complaint_of(const Outcome *srun) {
     return error ? error + strlen("error: ") : own ? own : lines.items[0];
 }
 
-StepEnd slurm_run_step(const Step *step, int order, Reply *reply) {
+static StepEnd run_srun(const Step *step, int order, Words environment, Reply *reply) {
     Run *run = step->run;
-    Words environment = srun_environment();
-    const char *node =
-        step->grant.node == ANY_NODE ? NULL : name_of_node(step->grant.node, environment);
+    const char *node = name_of_node(step->grant.node, environment);
     Child srun = child_start((Command){
         .words = srun_words(step, node), .environment = environment.items, .input = order});
     close(order);
@@ -151,4 +165,12 @@ StepEnd slurm_run_step(const Step *step, int order, Reply *reply) {
     memcpy(run->sizes, reply->run.sizes, sizeof run->sizes);
     TEXT_STORE(run->loss, reply->run.loss);
     return reply->end;
+}
+
+StepEnd slurm_run_step(Step *step, int order, Reply *reply) {
+    Words environment = srun_environment();
+    StepEnd end = run_srun(step, order, environment, reply);
+    if (end == STEP_LOST && step->grant.node == ANY_NODE)
+        step->grant.node = node_named(step->run->node, environment);
+    return end;
 }

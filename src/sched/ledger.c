@@ -257,7 +257,11 @@ static Ruling ruling_on(int index) {
     const Ticket *ticket = &shared->board.tickets[index];
     if (shared->holders[index].is_build_gone)
         return RULING_ABANDON;
-    if (ticket->state == TICKET_EVICTED)
+    // A step that has not started is not to wait for a node that has been closed meanwhile.
+    bool is_stranded =
+        ticket->is_remote && ticket->node != ANY_NODE && !*shared->holders[index].label.node &&
+        clock_now() < shared->board.remotes[ticket->allocation].closed_until[ticket->node];
+    if (ticket->state == TICKET_EVICTED || is_stranded)
         return RULING_GIVE_WAY;
     return ticket->state == TICKET_SUSPENDED || ticket->is_paused ? RULING_HOLD : RULING_GO;
 }
@@ -283,13 +287,13 @@ Ruling ledger_report(int ticket, StageSample sample) {
     return own->ruling;
 }
 
-bool ledger_note_step(int ticket, StepEnd end) {
+bool ledger_note_step(int ticket, int node, StepEnd end) {
     const OwnTicket *own = &own_tickets[ticket];
     // A step that worked has something to teach only about a node that it named.
-    while ((end != STEP_DONE || own->request.ticket.node != ANY_NODE) && begin()) {
+    while ((end != STEP_DONE || node != ANY_NODE) && begin()) {
         const Ticket *step = own->index == NO_TICKET ? NULL : &shared->board.tickets[own->index];
         bool is_first = step && step->allocation &&
-                        remote_learn(&shared->board.remotes[step->allocation], step->node,
+                        remote_learn(&shared->board.remotes[step->allocation], node,
                                      own->request.label.kind, end, clock_now());
         if (commit())
             return is_first;

@@ -81,7 +81,7 @@ int ledger_acquire(const Request *request, Grant *grant);
 // To be called several times a second while the work runs. Cheap when there is no news.
 Ruling ledger_report(int ticket, StageSample sample);
 // Before the release of a step's ticket. True if this is the build's first trouble of the kind.
-bool ledger_note_step(int ticket, StepEnd end);
+bool ledger_note_step(int ticket, int node, StepEnd end);
 // `peak` is that of a stage that ran to its end, else 0.
 void ledger_release(int ticket, uint64_t peak);
 // The same, but its build starts nothing for a moment, in which it can be called off.

@@ -30,6 +30,7 @@ typedef struct {
     bool lacked_memory;         // set when it was passed over for memory alone
     bool is_portable;           // it could run in its allocation
     bool is_remote;             // it does, and so holds no local slot or memory
+    bool has_lost_step;         // so another is to try out a doubtful node
     int allocation;             // its build's, on the board; or 0
     int node;                   // of that allocation, or ANY_NODE
     uint64_t step_memory;       // what its step asks for; while it waits, the least that it may

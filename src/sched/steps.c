@@ -25,7 +25,7 @@ bool steps_hold_back(Pass *pass, const Ticket *ticket) {
                                   memory_obstacle(pass, ticket) != NONE));
 }
 
-// The open node with the most CPUs to spare, among those that the step fits on; or ANY_NODE.
+// The sound node with the most CPUs to spare; else one that is due another try; else ANY_NODE.
 static int choose_node(const Pass *pass, const Ticket *step, uint64_t memory) {
     const Board *board = pass->board;
     const Remote *remote = &board->remotes[step->allocation];
@@ -39,17 +39,22 @@ static int choose_node(const Pass *pass, const Ticket *step, uint64_t memory) {
             held[ticket->node] += ticket->step_memory;
         }
     }
-    int best = ANY_NODE;
+    int best = ANY_NODE, doubtful = ANY_NODE;
     for (int node = 0; node < remote->allocation.node_count; node++) {
         long spare = remote->allocation.cpus[node] - slots[node] - step->slots;
         uint64_t room = allocation_node_memory(&remote->allocation, node);
-        if (spare > most_spare && pass->now >= remote->closed_until[node] &&
-            !(remote->losses[node] && slots[node]) && (!room || held[node] + memory <= room)) {
+        if (spare < 0 || pass->now < remote->closed_until[node] ||
+            (room && held[node] + memory > room))
+            continue;
+        if (remote->losses[node] && !slots[node])
+            doubtful = node;
+        if (!remote->losses[node] && spare > most_spare) {
             best = node;
             most_spare = spare;
         }
     }
-    return best;
+    return best != ANY_NODE || (step->has_lost_step && tally_of(pass, step)->sound_room) ? best
+                                                                                         : doubtful;
 }
 
 static bool place(Pass *pass, Ticket *ticket) {

@@ -108,12 +108,12 @@ class SlurmTest(ProjectTest):
     def on_nodes(self, name):
         return [(node, pid) for node in self.cluster.nodes for pid in self.cluster.processes(node) if program(pid) == name]
 
-    def catch_cicc(self):
+    def catch_cicc(self, other_than=None):
         """Stops one in the middle of its step, and returns its node and its process."""
         def catch():
             for node, pid in self.on_nodes("cicc"):
                 signal_all([pid], signal.SIGSTOP)
-                if self.wait_for(lambda pid=pid: is_stopped(pid) or not program(pid)) and program(pid):
+                if node != other_than and self.wait_for(lambda pid=pid: is_stopped(pid) or not program(pid)) and program(pid):
                     return node, pid
         return self.wait_for(catch)
 
@@ -266,19 +266,16 @@ class TestSlurmBuilds(SlurmTest):
 
 
 class TestSlurmFaults(SlurmTest):
-    def test_a_killed_node_is_avoided(self):
-        self.allocate()
+    def test_a_node_that_is_killed_and_one_that_freezes_are_given_up(self):
+        self.allocate(Node(1), Node(1), Node(1))
         process = self.start_compile()
-        node, _ = self.catch_cicc()
-        self.cluster.kill(node)
-        self.assertEqual(self.finish_compile(process).count("\n"), 1)
-        self.assertNotEqual(self.runs(stage="host", result="done")[0]["node"], node)
-
-    def test_a_node_that_falls_silent_is_given_up(self):
-        self.allocate()
-        process = self.start_compile()
-        signal_all(self.cluster.processes(self.catch_cicc()[0]), signal.SIGSTOP)
-        self.assertIn("the node fell silent", self.finish_compile(process))
+        killed, _ = self.catch_cicc()
+        frozen, _ = self.catch_cicc(other_than=killed)
+        self.cluster.kill(killed)
+        signal_all(self.cluster.processes(frozen), signal.SIGSTOP)
+        self.assertEqual(self.finish_compile(process).count("the node fell silent"), 1)
+        self.assertEqual({run["node"] for run in self.runs(result="lost")}, {killed, frozen})
+        self.assertEqual({run["node"] for run in self.runs(stage="cicc", result="done")}, {"n1", "n2", "n3"} - {killed, frozen})
 
     def test_a_cancelled_step_runs_again(self):
         self.allocate()
