@@ -38,13 +38,16 @@ static void add_item(const char *variable, const char *item) {
     setenv(variable, others ? text_format("%s:%s", others, item) : item, 1);
 }
 
+// Only the last, since the user may have set the same.
 static void remove_item(const char *variable, const char *item) {
-    const char *value = getenv(variable);
+    const char *value = getenv(variable), *last = NULL;
+    for (const char *at = value; at && (at = strstr(at, item)); at++)
+        last = at;
     if (text_equal(value, item)) {
         unsetenv(variable);
-    } else if (value) {
-        Bytes rest = bytes_replace(bytes_view(value), text_format(":%s", item), "");
-        setenv(variable, bytes_text(bytes_replace(rest, item, "")), 1);
+    } else if (last) {
+        int before = (int)(last - value) - (last > value && last[-1] == ':');
+        setenv(variable, text_format("%.*s%s", before, value, last + strlen(item)), 1);
     }
 }
 
