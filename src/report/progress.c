@@ -8,7 +8,7 @@
 
 #include <stdlib.h>
 
-enum { MOST_STAGE_LINES = 12, LONGEST_NAME = 30 };
+enum { MOST_STAGE_LINES = 12, LONGEST_NAME = 30, LONGEST_NAME_BESIDE_NODE = 20 };
 static const double TERMINAL_INTERVAL = 0.2, PLAIN_INTERVAL = 10;
 
 typedef struct {
@@ -46,10 +46,10 @@ void progress_take_line(Progress *progress, const char *line) {
 }
 
 // The end of a path says the most.
-static char *shortened(const char *path) {
-    if (strlen(path) <= LONGEST_NAME)
+static char *shortened(const char *path, size_t longest) {
+    if (strlen(path) <= longest)
         return (char *)path;
-    const char *end = path + strlen(path) - (LONGEST_NAME - strlen("..."));
+    const char *end = path + strlen(path) - (longest - strlen("..."));
     while (is_inside_character(*end))
         end++;
     return text_format("...%s", end);
@@ -87,7 +87,9 @@ static void add_ticket(Snapshot *snapshot, const TicketView *view, double now) {
               (char *)view->label.arch);
     if (snapshot->remote_slots)
         words_add(&snapshot->stages.cells, ticket->is_remote ? view->label.node : "here");
-    words_add(&snapshot->stages.cells, shortened(view->label.file));
+    words_add(&snapshot->stages.cells,
+              shortened(view->label.file,
+                        snapshot->remote_slots ? LONGEST_NAME_BESIDE_NODE : LONGEST_NAME));
 }
 
 static Snapshot take_snapshot(const Progress *progress) {
