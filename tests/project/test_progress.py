@@ -43,21 +43,20 @@ class TestProgress(FakeBuildTest):
         self.fake_project(1, f"target_sources(objects PRIVATE {name})\nadd_custom_target(last ALL COMMAND {waits} DEPENDS objects)")
         reader, terminal = pty.openpty()
         self.addCleanup(os.close, reader)
-        build = self.start(HELPER, "build", self.tree, "-v", options={"stdout": terminal}, TERM="xterm", SECONDS_EACH=600)
+        build = self.start(HELPER, "build", self.tree, options={"stdout": terminal}, TERM="xterm", SECONDS_EACH=600)
         os.close(terminal)
         text = ""
         while "/end.c\r" not in text.partition("Doing")[2]:
             text += os.read(reader, 1 << 16).decode()
         self.assertRegex(text, r"a whole compile +\.\.\.[a-z/]+/end\.c\r")
-        self.assertIn(" refresh ", text)
         build.terminate()
         self.finish(build, None)
         reader, terminal = pty.openpty()
         self.addCleanup(os.close, reader)
-        build = self.start(HELPER, "build", self.tree, options={"stdout": terminal}, TERM="xterm")
+        build = self.start(HELPER, "build", self.tree, "-v", options={"stdout": terminal}, TERM="xterm")
         os.close(terminal)
         text = ""
-        while "0 of 2 threads busy, memory 0.0 KiB\r" not in text:
+        while "0 of 2 threads busy, memory 0.0 KiB\r" not in text.partition(f" -c {name}\r")[2]:
             text += os.read(reader, 1 << 16).decode()
         (self.top / "go").touch()
         self.finish(build)
