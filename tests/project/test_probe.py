@@ -104,6 +104,14 @@ class TestProbe(ProbeTest):
             self.assertEqual((ROOT / "cmake/inactive" / name).read_text(),
                              (self.source / name).read_text().replace("no GPU is visible", "ForgeParallel is inactive"))
 
+    def test_the_sample_builds_and_falls_back(self):
+        self.source = ROOT / "samples/streaming"
+        self.configure(LD_LIBRARY_PATH=None)
+        self.build()
+        self.assertIn("right" if has_gpu() else "no GPU", self.call(self.tree / "streaming", LD_LIBRARY_PATH=None).stdout)
+
+
+class TestIdleCpu(ProbeTest):
     def test_the_cpu(self):
         device = self.devices("--device", "cpu")[0]
         if "busy" in device["reason"]:
@@ -112,12 +120,6 @@ class TestProbe(ProbeTest):
         for figure in ["peak_f64", "peak_f32", "peak_i32", "bandwidth_read", "bandwidth_write", "bandwidth_copy"]:
             self.assertTrue(1e7 < device[figure] < 1e13, figure)
         self.assertEqual(self.devices("--device", "cpu")[0], device)
-
-    def test_the_sample_builds_and_falls_back(self):
-        self.source = ROOT / "samples/streaming"
-        self.configure(LD_LIBRARY_PATH=None)
-        self.build()
-        self.assertIn("right" if has_gpu() else "no GPU", self.call(self.tree / "streaming", LD_LIBRARY_PATH=None).stdout)
 
 
 class TestBusyDevices(ProbeTest):

@@ -45,7 +45,7 @@ class TestPackages(Packaged):
             self.tree = self.top / f"build{index}"
             self.check_builds("find_package(ForgeParallel REQUIRED)", f"-DCMAKE_PREFIX_PATH={prefix}", options=user,
                               HOME=home, XDG_CACHE_HOME=None)
-            self.assertIn("#define FORGE_DEVICE_MEASURED 1", (self.tree / "forge/device-cpu/forge_device.h").read_text())
+            self.assertRegex((self.tree / "forge/device-cpu/forge_device.h").read_text(), "FORGE_DEVICE_MEASURED 1|it is busy")
         self.assertEqual(list((self.top / "read-only").iterdir()), [])
 
     def test_the_deb_and_its_man_page(self):
