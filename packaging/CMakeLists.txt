@@ -10,7 +10,7 @@ if(NOT CMAKE_CROSSCOMPILING)
 endif()
 install(FILES forge-parallel.bash DESTINATION share/bash-completion/completions
         RENAME forge-parallel)
-install(FILES ../README.md ../LICENSE ../NOTICE ../CHANGELOG.md
+install(FILES ../README.md ../LICENSE ../NOTICE ../CHANGELOG.md ../ARCHITECTURE.md
         DESTINATION share/doc/forge-parallel)
 install(DIRECTORY ../docs DESTINATION share/doc/forge-parallel)
 

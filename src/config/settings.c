@@ -56,7 +56,7 @@ static const Setting SETTING_ROWS[] = {
      "The form of shaders' debug info. auto: non-semantic, if the compiler has it."},
     {"compilation.split_compile", KIND_SWITCH, IN_SETTINGS(split_compile), "false",
      "FORGE_SPLIT_COMPILE", NULL,
-     "Whether cicc and ptxas split every file over idle slots, which can change the code."},
+     "Whether cicc and ptxas split every file over idle threads, which can change the code."},
     {"compilation.check_mode", KIND_CHOICE, IN_SETTINGS(check_mode), "auto", "FORGE_CHECK_MODE",
      "auto, enforce, validate", "Which accessors of forge/bounds.h are checked."},
     {"compilation.f16_evaluation", KIND_CHOICE, IN_SETTINGS(f16_evaluation), NULL,
