@@ -79,9 +79,9 @@ static bool is_source(const Parts *parts, const char *input) {
 }
 
 // CMake, Meson and autoconf try the compiler on files of their own, many of which are meant to
-// fail.
-static bool is_trial(const char *input) {
-    const char *path = path_absolute(input, NULL);
+// fail. Where the source is not in their scratch folder, the output is.
+static bool is_trial(const char *file) {
+    const char *path = path_absolute(file, NULL);
     return strstr(path, "/CMakeFiles/CMakeTmp/") || strstr(path, "/CMakeFiles/CMakeScratch/") ||
            strstr(path, "/CompilerId") || strstr(path, "/meson-private/") ||
            text_starts(path_name(path), "conftest.");
@@ -99,7 +99,7 @@ static bool is_left_alone(const Parts *parts) {
         if (is_special_file(parts->inputs.items[i]) || is_trial(parts->inputs.items[i]) ||
             text_starts(parts->inputs.items[i], "__cmake_determine"))
             return true;
-    return !parts->inputs.count ||
+    return !parts->inputs.count || (parts->output && is_trial(parts->output)) ||
            has_any(parts->flags, "--version -V --help -h -dryrun --dryrun -### -run --run") ||
            (parts->output && !text_equal(parts->output, "/dev/null") &&
             is_special_file(parts->output));

@@ -102,6 +102,13 @@ class TestRun(Run):
         self.assertEqual(result.stdout.count("FAILED"), 1)
         self.assertLess(len(list(self.source.glob("*.o"))), 60)
 
+    def test_cmakes_trial_compiles_are_no_part_of_the_build(self):
+        self.write("own.c", "int main(void) { return 0; }\n")
+        self.project('try_compile(works "${CMAKE_BINARY_DIR}" "${CMAKE_SOURCE_DIR}/own.c")', "C", include=False)
+        self.helper("run", "--", "cmake", "-S", ".", "-B", self.tree, "-G", "Ninja")
+        self.assertIn("works:INTERNAL=TRUE", (self.tree / "CMakeCache.txt").read_text())
+        self.assertEqual([record["source"] for record in self.records()], [])
+
     def test_the_command_keeps_its_streams_and_status(self):
         result = self.helper("run", "sh", "-c", 'echo "$MAX_JOBS"; echo warning >&2; exit 7', status=7)
         self.assertEqual(result.stdout, "2\n")
