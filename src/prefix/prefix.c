@@ -36,12 +36,28 @@ static bool may_be_compiler(const char *word) {
             path_find_program(word, getenv("PATH")));
 }
 
+// Given CXX="forge-parallel g++", PyTorch and setuptools take the first word alone for the compiler
+// when they ask its version or link.
+static void run_if_taken_for_cxx(char **flags) {
+    const char *variable = getenv("CXX");
+    Words cxx = words_split_quoted(variable ? variable : "");
+    if (**flags != '-' || TEXT_IS_ANY(*flags, "--help", "-h", "--version") || cxx.count < 2)
+        return;
+    const char *first = path_find_program(cxx.items[0], getenv("PATH"));
+    if (!first || !is_helper(first) || !may_be_compiler(cxx.items[1]))
+        return;
+    Words command = words_from(cxx.items + 1);
+    words_add_all(&command, flags);
+    prefix_run(command);
+}
+
 void prefix_run_if_called(char **arguments) {
     const char *called = arguments[0];
     if (is_named_compiler(called))
         prefix_run(words_from(arguments));
     if (!arguments[1])
         return;
+    run_if_taken_for_cxx(arguments + 1);
     if (text_ends(called, "forge/" TREE_PREFIX_NAME))
         setenv(PROJECT_VARIABLE, path_parent(path_parent(path_absolute(called, NULL))), 1);
     else if (!may_be_compiler(arguments[1]))

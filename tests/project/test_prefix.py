@@ -122,6 +122,11 @@ class TestPrefix(Bare):
         self.assertEqual(self.verdicts(), ["hit: nothing changed"])
         self.assertIn("new or empty", self.helper("link", toolkit, "--nvcc", NVCC, status=2).stderr)
 
+    def test_as_the_first_word_of_cxx(self):
+        version = self.helper("-dumpfullversion", CXX=f"'{HELPER}' g++").stdout
+        self.assertEqual(version, self.call("g++", "-dumpfullversion").stdout)
+        self.assertIn("unknown command", self.helper("-dumpfullversion", CXX="g++", status=2).stderr)
+
     def test_a_mistyped_command_starts_no_program(self):
         self.assertIn("unknown command", self.helper("install", status=2).stderr)
 
