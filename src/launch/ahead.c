@@ -4,6 +4,7 @@
 #include "base/path.h"
 #include "base/units.h"
 #include "cache/guesses.h"
+#include "host/lock.h"
 #include "job/idle.h"
 #include "nvcc/dry_run.h"
 #include "nvcc/tool_call.h"
@@ -15,6 +16,10 @@
 const char AHEAD_PROGRAM[] = ".ahead", AHEAD_VARIABLE[] = "FORGE_AHEAD";
 
 static const char NVCC_COMMAND[] = ".command";
+// The first holds the path of a stub that was made for the module id below. The second is locked
+// until then.
+static const char EARLY_STUB[] = ".early-stub", EARLY_STUB_LOCK[] = ".early-stub.lock";
+static const char ANY_MODULE_ID[] = "_00000000_9_any_id_cu_00000000";
 static const char STUB_FLAG[] = "--stub_file_name", MODULE_ID_FLAG[] = "--module_id_file_name";
 
 // A file is worth it if it is larger than cuda_runtime.h by a good deal, or has been slow.
@@ -63,7 +68,13 @@ static bool is_worth_it(const Job *job, const char *host_text) {
 
 void ahead_after_stage(const JobContext *context, const Work *work, Words environment) {
     Job *job = context->job;
-    const char *stub = words_value(work->command.words, STUB_FLAG);
+    const char *stub = words_value(work->command.words, STUB_FLAG),
+               *output = words_value(work->command.words, "-o");
+    // nvcc names the host pass's preprocessed text so.
+    if (job->looks_ahead && work->kind == STAGE_PREPROCESS && output &&
+        text_ends(output, ".cpp4.ii") && file_size(output) >= LARGE_HOST_TEXT &&
+        !guesses_load(context, "").stub.size && idle_slots_beside(job, job->architectures) > 0)
+        start(job, WORDS("stub"), environment);
     if (!job->looks_ahead || !stub || !text_ends(stub, ".stub.c"))
         return;
     // With several architectures, only one has the stub that the host text includes.
@@ -124,21 +135,53 @@ static bool copy_for_this_run(const char *from, const char *to) {
            file_write(to, bytes_replace(text, nvcc_run_name(from), nvcc_run_name(to)));
 }
 
+static bool run_key_pass(const Job *job, const DryRun *plan, const char *stub, Bytes module_id) {
+    Words cicc = dry_run_find(plan, &(size_t){0}, stub);
+    if (!cicc.count || !file_write(words_value(cicc, MODULE_ID_FLAG), module_id) ||
+        !preprocess_for(job, plan, cicc))
+        return false;
+    words_add(&cicc, "-lto");
+    return run_stage(job, cicc);
+}
+
+static void make_early_stub(const Job *job, const DryRun *plan) {
+    const char *name = words_value(dry_run_find(plan, &(size_t){0}, "cudafe++"), STUB_FLAG),
+               *stub = name ? path_join(job->folder, name) : NULL;
+    if (stub && run_key_pass(job, plan, stub, bytes_view(ANY_MODULE_ID)))
+        file_write(path_join(job->folder, EARLY_STUB), bytes_view(stub));
+}
+
+// The id names two namespaces, and a mangled name starts with its length.
+static Bytes with_module_id(Bytes stub, const char *module_id) {
+    static const char *const NAMESPACES[] = {"_GLOBAL__N_", "_INTERNAL"};
+    for (size_t i = 0; i < COUNT_OF(NAMESPACES); i++) {
+        const char *any = text_format("%s%s", NAMESPACES[i], ANY_MODULE_ID),
+                   *real = text_format("%s%s", NAMESPACES[i], module_id);
+        stub = bytes_replace(stub, text_format("%zu%s", strlen(any), any),
+                             text_format("%zu%s", strlen(real), real));
+    }
+    return stub;
+}
+
+static bool adopt_early_stub(const Job *job, const char *stub, const char *module_id) {
+    lock_drop(lock_take(path_join(job->folder, EARLY_STUB_LOCK), LOCK_PATIENTLY));
+    if (!copy_for_this_run(file_text(path_join(job->folder, EARLY_STUB)), stub))
+        return false;
+    Bytes text = with_module_id(bytes_view(file_text(stub)), module_id);
+    return !bytes_contain(text, ANY_MODULE_ID) && file_write(stub, text);
+}
+
 // In files apart from those of an early cicc, which is from another dry run.
 static bool make_stub(const JobContext *context, const DryRun *plan, const char *stub,
                       char **real_files) {
-    const char *module_id = real_files[0], *real_stub = real_files[1];
+    const char *module_id = file_text(real_files[0]), *real_stub = real_files[1];
     if (real_stub)
         return copy_for_this_run(real_stub, stub);
     Bytes guess = guesses_load(context, nvcc_run_name(stub)).stub;
     if (guess.size)
         return file_write(stub, guess);
-    Words cicc = dry_run_find(plan, &(size_t){0}, stub);
-    if (!cicc.count || !copy_for_this_run(module_id, words_value(cicc, MODULE_ID_FLAG)) ||
-        !preprocess_for(context->job, plan, cicc))
-        return false;
-    words_add(&cicc, "-lto");
-    return run_stage(context->job, cicc);
+    return adopt_early_stub(context->job, stub, module_id) ||
+           run_key_pass(context->job, plan, stub, bytes_view(module_id));
 }
 
 static bool make_empty_fatbin(const Job *job, const DryRun *plan) {
@@ -169,6 +212,8 @@ static void run_host_stage(const JobContext *context, const DryRun *plan, char *
 
 void ahead_run(const char *folder, char **arguments) {
     closefrom(STDERR_FILENO + 1);
+    if (text_equal(arguments[0], "stub"))
+        lock_take(path_join(folder, EARLY_STUB_LOCK), LOCK_BRIEFLY);
     JobContext context = job_join(folder);
     Words nvcc = words_split_quoted(file_text(path_join(folder, NVCC_COMMAND)));
     words_add(&nvcc, "--dryrun");
@@ -177,6 +222,8 @@ void ahead_run(const char *folder, char **arguments) {
     setenv(AHEAD_VARIABLE, "1", 1);
     if (text_equal(arguments[0], "host"))
         run_host_stage(&context, &plan, arguments + 1);
+    else if (text_equal(arguments[0], "stub"))
+        make_early_stub(context.job, &plan);
     else if (ledger_open())
         run_device_stages(&context, &plan);
     exit(EXIT_SUCCESS);

@@ -2,8 +2,8 @@
 //
 // - cicc, beside the preprocessing and cudafe++. It needs the module id, which is guessed to be the
 //   last compile's.
-// - The host compile, beside cicc. It needs cicc's stub, which is guessed likewise or comes from a
-//   key pass, and a fatbin, for which an empty one will do.
+// - The host compile, beside cicc. It needs a fatbin, for which an empty one will do, and cicc's
+//   stub. That is guessed likewise, or comes from a key pass beside cudafe++, with a made-up id.
 //
 // They run through the stand-ins, on files of their own, and only fill the cache. nvcc's own stages
 // then look there as always, by the keys of the real inputs. So a wrong guess costs only time.

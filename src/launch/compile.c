@@ -151,8 +151,10 @@ static json_t *snapshot_of(const Making *making, const Outcome *outcome) {
 static Outcome verify_hits(const Making *making, Outcome reused) {
     bool has_hits = false;
     Job *job = making->context->job;
-    for (const Reuse *reuse = job->reuses; reuse < job_reuses_end(job); reuse++)
+    for (Reuse *reuse = job->reuses; reuse < job_reuses_end(job); reuse++) {
         has_hits |= reuse->is_hit;
+        reuse->saved_seconds = 0;
+    }
     if (!has_hits || events_interruption() || job->is_called_off || !ledger_open())
         return reused;
     job->is_verifying = true;

@@ -5,7 +5,7 @@
 #include <stdarg.h>
 
 // A longer cell pushes the rest of its own row aside, and no other.
-enum { WIDEST_COLUMN = 28 };
+enum { WIDEST_COLUMN = 30 };
 
 char *text_printable(const char *text) {
     char *copy = text_format("%s", text);

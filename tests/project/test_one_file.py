@@ -60,6 +60,12 @@ class TestStagesAhead(OneFileTest):
             self.assertEqual([reuse.split(":")[0] for reuse in self.reuse("cicc") + self.reuse("host")], ["miss", "miss"])
         self.assertEqual(len(self.runs("preprocess")), 3)
 
+    def test_a_first_compile_makes_its_stub_beside_cudafe(self):
+        self.edit(1, "namespace { __device__ int state; __global__ void hidden() { state++; } }\n"
+                     "void use() { hidden<<<1, 1>>>(); }")
+        self.assertEqual((len(self.runs("key")), len(self.runs("host"))), (1, 1))
+        self.assertLess(self.runs("key")[0]["queued"], self.runs("cicc")[0]["start"])
+
     def test_wrong_guesses_change_nothing(self):
         self.edit(1)
         self.edit(1, "void other(double *x) { slow<<<1, 1>>>(x); }")
