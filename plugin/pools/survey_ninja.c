@@ -42,9 +42,13 @@ static const char *rule_of(const char *edge) {
 
 static void count_edge(Reading *reading, const Statement *edge) {
     const char *rule = rule_of(edge->head);
+    // Ninja renews its manifest before any target. Given the manifest itself, it would look twice.
     if (text_equal(rule, "RERUN_CMAKE"))
-        reading->survey.regeneration = reading->top;
-    bool is_trivial = TEXT_IS_ANY(rule, "phony", "CLEAN", "CLEAN_ADDITIONAL", "HELP") ||
+        reading->survey.regeneration =
+            strstr(edge->head, " CMakeCache.txt ") ? "CMakeCache.txt" : reading->top;
+    // Every folder has an edit_cache. Where ccmake is missing it prints a line, outside any pool.
+    bool is_trivial = strstr(edge->head, "edit_cache.util:") ||
+                      TEXT_IS_ANY(rule, "phony", "CLEAN", "CLEAN_ADDITIONAL", "HELP") ||
                       text_starts(rule, "CMAKE_SYMLINK_");
     bool is_held = edge->has_held_command || json_object_get(reading->held_rules, rule);
     if (!is_trivial && (!is_held || edge->has_extra_steps))

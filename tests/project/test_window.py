@@ -24,7 +24,8 @@ class TestWindow(FakeBuildTest):
     def test_it_is_wide_unless_limits_or_the_ledger_forbid(self):
         self.env["FORGE_MEMORY"] = "8G"
         for generator in self.each_generator():
-            self.fake_project(1, "include(CTest)", generator)
+            folders = [self.write(f"folder{index}/CMakeLists.txt", "").parent.name for index in range(2 * ORDINARY)]
+            self.fake_project(1, "include(CTest)\n" + "".join(f"add_subdirectory({name})\n" for name in folders), generator)
             self.assertGreater(self.window(), 50)
             self.assertLessEqual(self.window("prlimit", "--nofile=100"), 36)
             self.assertEqual(self.window("prlimit", "--fsize=1000000"), 2)
