@@ -193,7 +193,8 @@ class TestThreadsOfOthers(BudgetTest):
                             os.kill(pid, signal.SIGKILL)
                 self.finish(launcher)
             self.assertEqual(os.read(server, 9), b"+")
-            self.assertEqual(watch.most_stages, 2)
+            if not kills:  # a killed stand-in's token is free a moment before its stage has been ended
+                self.assertEqual(watch.most_stages, 2)
 
 
 class TestWholeBuilds(ProjectTest):
