@@ -62,6 +62,7 @@ foreach(name watch intercept)
   target_link_options(forge-${name} PRIVATE -nostdlib -fno-sanitize=all LINKER:-s)
   add_dependencies(forge-core forge-${name})
 endforeach()
+target_sources(forge-watch PRIVATE src/preload/huge_pages.c)
 target_link_options(forge-watch PRIVATE LINKER:--no-as-needed,-l:libdl.so.2)
 
 # See src/base/embed.h. The assembler finds these files, so the compiler cannot list them.

@@ -9,6 +9,7 @@
 #include "policy/budget.h"
 #include "policy/window.h"
 #include "sched/jobserver.h"
+#include "trace/trace.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -206,6 +207,7 @@ Finished admit_and_run(const JobContext *context, Work work) {
     Request request = admit_request(job, work.kind, work.arch);
     request.ticket.slots = (int)MIN(MAX(work.slots, 1), job->budget.threads);
     work.command.holds_the_build = true;
+    work.command.environment = trace_tool_environment();
     request.ticket.is_restartable = !work.is_unrepeatable;
     uint64_t stated = request.ticket.reserved;
     request.ticket.is_portable = work.courier != NULL;

@@ -58,6 +58,7 @@ static Outcome run_tool(Visit *visit) {
     run->started = clock_now();
     Child child = child_start(
         (Command){.words = words,
+                  .environment = trace_tool_environment(),
                   .output = visit->order.terms.on_terminal ? OUTPUT_TERMINAL : OUTPUT_SEPARATE});
     for (double beaten = run->started; !child_wait(&child, SAMPLE_SECONDS);) {
         uint64_t resident = process_tree_memory(child.pid).resident;
@@ -74,14 +75,19 @@ static Outcome run_tool(Visit *visit) {
     return child.outcome;
 }
 
-// NULL, or why the client could not check what it read.
+// NULL, or why the client could not check what it read. NVIDIA's tools read only what they were
+// sent, and are traced for the sake of the huge pages.
 static const char *run_traced(Visit *visit, Outcome *outcome) {
     Observation observation = observation_start(visit->store, NULL);
     words_add(&observation.ignored_folders, visit->folder);
     Trace trace = trace_start();
     *outcome = run_tool(visit);
+    Bytes events = trace_finish(&trace);
+    if (visit->order.terms.kind != STAGE_HOST)
+        return trace_got_in_the_way(&trace, events, outcome) ? "the node cannot preload a library"
+                                                             : NULL;
     Inputs inputs;
-    const char *obstacle = inputs_from_events(&observation, trace_finish(&trace), &inputs);
+    const char *obstacle = inputs_from_events(&observation, events, &inputs);
     visit->reply.other_inputs = inputs.list;
     return inputs.written.count ? "the compiler writes files of its own" : obstacle;
 }
@@ -116,11 +122,7 @@ static StepEnd serve(Visit *visit) {
     if (!hash_equal(remote_stage_view(kind, &visit->call), order->terms.view))
         return give_up(visit, STEP_MISMATCH, "the node does not see the same sources or folder");
     Outcome outcome;
-    const char *obstacle = NULL;
-    if (kind == STAGE_HOST)
-        obstacle = run_traced(visit, &outcome);
-    else
-        outcome = run_tool(visit);
+    const char *obstacle = run_traced(visit, &outcome);
     if (outcome.status)
         return was_killed(outcome.status) || reports_kill(outcome.err)
                    ? give_up(visit, STEP_KILLED, "the tool was killed")

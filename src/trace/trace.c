@@ -2,6 +2,7 @@
 
 #include "base/embed.h"
 #include "base/file.h"
+#include "preload/huge_pages.h"
 
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -60,6 +61,18 @@ Bytes trace_finish(Trace *trace) {
 bool trace_got_in_the_way(const Trace *trace, Bytes events, const Outcome *outcome) {
     return (outcome->status && !events.size) ||
            (trace->library >= 0 && bytes_contain(outcome->err, path_of(trace->library)));
+}
+
+char **trace_tool_environment(void) {
+    const char *tunables = getenv(TUNABLES_VARIABLE);
+    if (!getenv(TRACE_LOG_VARIABLE) || (tunables && strstr(tunables, HUGE_PAGES_TUNABLE)))
+        return NULL;
+    Words environment = WORDS(text_format("%s=%s%s%s", TUNABLES_VARIABLE, HUGE_PAGES_SETTING,
+                                          tunables ? ":" : "", tunables ? tunables : ""));
+    for (char **entry = environ; *entry; entry++)
+        if (!text_starts(*entry, TUNABLES_VARIABLE "="))
+            words_add(&environment, *entry);
+    return environment.items;
 }
 
 void trace_pass_on(Bytes events) {

@@ -1,0 +1,39 @@
+"""The real tools ask the kernel for huge pages, and our own processes do not."""
+
+import os
+import re
+import unittest
+from pathlib import Path
+
+from harness import LEAN, CompileTest, descendants, program
+from watch import read
+
+
+@unittest.skipUnless(Path("/sys/kernel/mm/transparent_hugepage").exists(), "the kernel has no transparent huge pages")
+class TestHugePages(CompileTest):
+    def asking(self, **env):
+        """Each program of a compile that is held at an #include: whether it has asked, and its glibc settings."""
+        header = self.source / "a.h"
+        header.unlink()
+        os.mkfifo(header)
+        compile = self.start(*self.nvcc_command("a.cu", *LEAN), FORGE_THREADS=1, **env)
+        with open(header, "w") as held:
+            seen = {program(pid): (bool(re.search(r"VmFlags:.* hg", read(f"/proc/{pid}/smaps"))),
+                                   re.findall(r"glibc\.malloc\.(\w+=\d)", read(f"/proc/{pid}/environ")))
+                    for pid in descendants(compile.pid)}
+            self.write("plain.h", "")
+            os.replace(self.source / "plain.h", header)
+            held.write("\n")
+        self.finish(compile, 0)
+        return seen
+
+    def test_the_compiler_asks_and_its_stand_in_does_not(self):
+        seen = self.asking()
+        self.assertEqual(seen["cc1plus"], (True, ["hugetlb=1"]))
+        self.assertEqual(seen["forge-parallel"], (False, []))
+
+    def test_the_users_other_settings_stay(self):
+        self.assertEqual(self.asking(GLIBC_TUNABLES="glibc.malloc.mxfast=0")["cc1plus"], (True, ["hugetlb=1", "mxfast=0"]))
+
+    def test_the_user_can_turn_it_off(self):
+        self.assertEqual(self.asking(GLIBC_TUNABLES="glibc.malloc.hugetlb=0")["cc1plus"], (False, ["hugetlb=0"]))
