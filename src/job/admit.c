@@ -22,6 +22,13 @@ static const double STOPPED_GAP_SECONDS = 1;
 // The share of its time that a command computes, if no server does the work for it.
 static const double LEAST_OWN_WORK = 0.5;
 
+static double urgency_without_history(const Job *job, StageKind kind) {
+    double slowest = 0;
+    for (const Run *run = job->runs; run < job_runs_end(job); run++)
+        slowest = MAX(slowest, run->cpu_seconds);
+    return stage_unknown_urgency(kind, job_cudafe_seconds(job), slowest);
+}
+
 Request admit_request(const Job *job, StageKind kind, const char *arch) {
     Estimate estimate = history_estimate(&job->history, kind, arch);
     bool is_known = job->history.count > 0;
@@ -34,7 +41,7 @@ Request admit_request(const Job *job, StageKind kind, const char *arch) {
                    .is_measured = estimate.is_current || stated,
                    .reserved = MAX(estimate.peak + estimate.peak / 32, stated),
                    .urgency = is_known ? history_chain(&job->history, kind, arch)
-                                       : stage_unknown_urgency(kind),
+                                       : urgency_without_history(job, kind),
                    .curve = estimate.curve,
                    .duration = estimate.is_current ? estimate.seconds : 0},
         .driver = job->owner,

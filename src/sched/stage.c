@@ -5,9 +5,13 @@
 static const char *const NAMES[STAGE_KINDS] = {"preprocess", "cudafe++", "key",     "cicc", "ptxas",
                                                "fatbinary",  "host",     "compile", "link"};
 
-// The stages after cicc are put off, so that the end of a build has short work to fill in with.
-double stage_unknown_urgency(StageKind kind) {
-    return UNKNOWN_URGENCY - (kind > STAGE_CICC && kind <= STAGE_HOST ? kind : 0);
+// Parsing goes first, since it shows which files are large. Any cicc may be the longest, so the
+// stages after it are put off to fill in the end of the build, but for those of a far larger file.
+double stage_unknown_urgency(StageKind kind, double parse_seconds, double slowest_seconds) {
+    if (kind < STAGE_CICC || kind > STAGE_HOST)
+        return UNKNOWN_URGENCY;
+    double size = kind == STAGE_CICC ? 3 * parse_seconds : parse_seconds + slowest_seconds / 10;
+    return UNKNOWN_URGENCY - 1 / (1 + size);
 }
 
 bool stage_is_light(StageKind kind) {

@@ -22,7 +22,8 @@ enum { ARCH_BYTES = 16 };
 // Work with no history goes first, in case it turns out to be the longest.
 #define UNKNOWN_URGENCY 1e6
 
-double stage_unknown_urgency(StageKind kind);
+// From the CPU time of the file's cudafe++, and of its slowest stage so far.
+double stage_unknown_urgency(StageKind kind, double parse_seconds, double slowest_seconds);
 // Whether it needs little memory, whatever the file.
 bool stage_is_light(StageKind kind);
 const char *stage_name(StageKind kind);

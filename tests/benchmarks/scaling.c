@@ -32,6 +32,7 @@ static bool waits_for(const json_t *run, const json_t *earlier) {
 static StagedFile read_file(const json_t *runs, bool has_nodes) {
     size_t count = MIN(json_array_size(runs), MOST_SIMULATED_STAGES);
     StagedFile file = {arena_alloc(count * sizeof(SimulatedStage)), (int)count, 0, true};
+    double parse_seconds = 0;
     for (size_t i = 0; i < count; i++) {
         const json_t *run = json_array_get(runs, i);
         StageKind kind = stage_named(json_text_at(run, "stage"));
@@ -40,9 +41,16 @@ static StagedFile read_file(const json_t *runs, bool has_nodes) {
         stage->peak = (uint64_t)json_number_at(run, "peak");
         stage->is_portable =
             has_nodes && kind != STAGE_PREPROCESS && stage->seconds >= LEAST_SECONDS;
-        stage->unknown_urgency = stage_unknown_urgency(kind);
-        for (size_t j = 0; j < i; j++)
-            stage->after |= (uint64_t)waits_for(run, json_array_get(runs, j)) << j;
+        double slowest = 0;
+        for (size_t j = 0; j < i; j++) {
+            const json_t *earlier = json_array_get(runs, j);
+            if (!waits_for(run, earlier))
+                continue;
+            stage->after |= (uint64_t)1 << j;
+            slowest = MAX(slowest, json_number_at(earlier, "cpu"));
+        }
+        parse_seconds = kind == STAGE_CUDAFE ? stage->seconds : parse_seconds;
+        stage->unknown_urgency = stage_unknown_urgency(kind, parse_seconds, slowest);
         file.stages[0].seconds += stage->is_portable ? CLIENT_SECONDS_PER_STEP : 0;
     }
     return file;

@@ -1,3 +1,4 @@
+#include "sched/stage.h"
 #include "simulator.h"
 #include "unit.h"
 
@@ -59,6 +60,32 @@ TEST(a_straggler_listed_last_starts_first) {
         files[i] = (SimulatedFile){1, i == 40 ? 20 : 1, 200 * MIB, 0};
     assert_true(simulate((Scenario){files, 41, 512, 4, 16 * GIB, KNOWS_PEAKS}).first_starts[40] ==
                 0);
+}
+
+// Parsing, nine architectures and the host compile, each in proportion to the file's size.
+static StagedFile file_of_size(double size) {
+    enum { ARCHITECTURES = 9, STAGES = ARCHITECTURES + 2 };
+    StagedFile file = {arena_alloc(STAGES * sizeof(SimulatedStage)), STAGES, 0, true};
+    for (int i = 0; i < STAGES; i++) {
+        StageKind kind = i == 0 ? STAGE_CUDAFE : i <= ARCHITECTURES ? STAGE_CICC : STAGE_HOST;
+        file.stages[i] = (SimulatedStage){
+            .seconds = kind == STAGE_HOST ? 2 * size : size,
+            .peak = 200 * MIB,
+            .after = kind == STAGE_HOST ? (1U << i) - 1 : kind == STAGE_CICC,
+            .unknown_urgency = stage_unknown_urgency(kind, i ? size : 0, i ? size : 0)};
+    }
+    return file;
+}
+
+TEST(a_large_file_does_not_end_a_first_build_alone) {
+    StagedFile files[30];
+    for (int large = 0; large < 30; large++) {
+        for (int i = 0; i < 30; i++)
+            files[i] = file_of_size(i == large ? 5 : 1);
+        Simulation result = simulate_stages((Scenario){NULL, 30, 512, 16, 64 * GIB, KNOWS_NOTHING},
+                                            files, (SimulatedCluster){0});
+        assert_true(result.seconds <= 1.15 * floor_of(result, 16));
+    }
 }
 
 TEST(a_stream_of_light_files_does_not_starve_a_heavy_one) {
@@ -289,6 +316,7 @@ RUN_TESTS(cmocka_unit_test(random_builds_stay_inside_the_budget_and_the_allocati
           cmocka_unit_test(fifty_thousand_files_fill_256_cores),
           cmocka_unit_test(history_brings_builds_near_the_floor),
           cmocka_unit_test(a_straggler_listed_last_starts_first),
+          cmocka_unit_test(a_large_file_does_not_end_a_first_build_alone),
           cmocka_unit_test(a_stream_of_light_files_does_not_starve_a_heavy_one),
           cmocka_unit_test(light_files_fill_the_cores_beside_heavy_ones),
           cmocka_unit_test(each_build_keeps_its_own_limit_inside_the_largest))
