@@ -4,7 +4,6 @@
 #include "base/path.h"
 #include "base/quote.h"
 #include "commands/command.h"
-#include "host/child.h"
 #include "nvcc/compilers.h"
 #include "nvcc/dry_run.h"
 
@@ -31,8 +30,7 @@ static void link_contents(const char *from, const char *to, const char *except) 
 
 // The nvcc on the PATH may be a script, so it is asked where it is.
 static const char *toolkit_of(const char *nvcc) {
-    Outcome listing = child_run((Command){
-        .words = WORDS((char *)nvcc, "--dryrun", "-E", "probe.cu"), .output = OUTPUT_MERGED});
+    Outcome listing = dry_run_ask(WORDS((char *)nvcc), WORDS("-E", "probe.cu"), NULL);
     const char *here = fact_in(dry_run_read(bytes_text(listing.err)).variables, "_HERE_");
     if (!here)
         fail(EXIT_FAILURE, "%s does not say where its toolkit is:\n%s", nvcc,

@@ -47,11 +47,6 @@ static void set_arguments(json_t *entry, Words words) {
 
 // NVCC_PREPEND_FLAGS and NVCC_APPEND_FLAGS are not in the database, and an editor does not read
 // them.
-static void add_variable(NvccOptions *options, const char *name, const char *folder) {
-    const char *flags = getenv(name);
-    nvcc_parse(options, nvcc_split_variable(flags ? flags : "").items, FROM_COMMAND, folder);
-}
-
 // In static mode, the command has its flag already.
 static Words with_threads(const Conversion *conversion, Words words, const NvccOptions *options,
                           const char *file) {
@@ -85,10 +80,9 @@ static json_t *convert_entry(Conversion *conversion, json_t *original, size_t in
         return entry;
     NvccOptions options = {0};
     if (style == FOR_CLANG)
-        add_variable(&options, "NVCC_PREPEND_FLAGS", folder);
-    nvcc_parse(&options, words.items + 1, FROM_COMMAND, folder);
-    if (style == FOR_CLANG)
-        add_variable(&options, "NVCC_APPEND_FLAGS", folder);
+        options = nvcc_call_options(words.items + 1, folder);
+    else
+        nvcc_parse(&options, words.items + 1, FROM_COMMAND, folder);
     if (options.unreadable_file)
         fail(EXIT_FAILURE, "%s: cannot read the options file %s of %s", conversion->input,
              options.unreadable_file, file);

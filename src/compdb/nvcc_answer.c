@@ -1,7 +1,6 @@
 #include "compdb/nvcc_answer.h"
 
 #include "base/path.h"
-#include "host/child.h"
 #include "nvcc/dry_run.h"
 
 #include <stdlib.h>
@@ -53,11 +52,7 @@ static bool names_an_architecture(const char *word) {
 }
 
 NvccAnswer nvcc_answer(Words question, const char *folder) {
-    Words words = WORDS("env", "-u", "NVCC_PREPEND_FLAGS", "-u", "NVCC_APPEND_FLAGS");
-    words_add_all(&words, question.items);
-    words_add_all(&words, WORDS("--dryrun", "-x", "cu", NO_FILE).items);
-    Outcome outcome = child_run((Command){
-        .words = words, .folder = folder, .output = OUTPUT_MERGED, .may_start_daemon = true});
+    Outcome outcome = dry_run_ask(question, WORDS("-x", "cu", NO_FILE), folder);
     DryRun plan = dry_run_read(bytes_text(outcome.err));
     Words command = dry_run_find(&plan, &(size_t){0}, "-E");
     if (outcome.status || !command.count) {

@@ -7,7 +7,6 @@
 #include "host/lock.h"
 #include "host/resources.h"
 
-#include <inttypes.h>
 #include <strings.h>
 #include <unistd.h>
 
@@ -51,10 +50,10 @@ static Spelling nearest(const char *name, Words names) {
 
 // A line for each variable of the environment that has no effect.
 static Words unknown_variables(void) {
-    Words lines = {0}, names = known_names(FOR_ENVIRONMENT);
+    Words lines = {0}, names = known_names(FOR_ENVIRONMENT), internal = words_split(INTERNAL, " ");
     for (char **variable = environ; *variable; variable++) {
         const char *name = our_name(*variable);
-        if (!name || is_among(name, names) || is_among(name, words_split(INTERNAL, " ")))
+        if (!name || is_among(name, names) || is_among(name, internal))
             continue;
         words_add(&lines,
                   is_among(name, words_split(FOR_CMAKE, " "))
@@ -113,8 +112,7 @@ void warn_once_in_build(const Project *project) {
     Lifeline lifeline = lines.count ? lifeline_of_this_process() : (Lifeline){0};
     if (!lifeline.tool.pid || lifeline.supervisor.pid) // which has warned already
         return;
-    const char *path = project_file(project, "warned"),
-               *build = text_format("%d-%" PRIu64, lifeline.tool.pid, lifeline.tool.start_time);
+    const char *path = project_file(project, "warned"), *build = process_label(lifeline.tool);
     int lock = lock_take(project_file(project, "warned.lock"), LOCK_BRIEFLY);
     if (lock < 0)
         return;

@@ -6,7 +6,6 @@
 #include "history/records.h"
 #include "host/process.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -45,17 +44,13 @@ Project timeline_choose_project(const char *folder) {
     return tree.build_dir && last_written(&tree) >= last_written(&bare) ? tree : bare;
 }
 
-static const char *name_of_build(ProcessId tool) {
-    return text_format("%d-%" PRIu64, tool.pid, tool.start_time);
-}
-
 void timeline_gather_build(void) {
-    setenv(BUILD_VARIABLE, name_of_build(process_identify(getpid())), 1);
+    setenv(BUILD_VARIABLE, process_label(process_identify(getpid())), 1);
 }
 
 void timeline_append(const Project *project, json_t *record) {
     const char *build = getenv(BUILD_VARIABLE);
-    build = build ? build : name_of_build(process_build_tool());
+    build = build ? build : process_label(process_build_tool());
     json_t *line = json_pack("{si ss}", "version", TIMELINE_FORMAT, "build", build);
     json_object_update(line, record);
     const char *path = project_file(project, CURRENT);

@@ -3,6 +3,7 @@
 #include "base/file.h"
 
 #include <dirent.h>
+#include <inttypes.h>
 #include <limits.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -44,6 +45,10 @@ ProcessId process_identify(pid_t pid) {
 
 bool process_same(ProcessId left, ProcessId right) {
     return left.pid == right.pid && left.start_time == right.start_time;
+}
+
+const char *process_label(ProcessId id) {
+    return text_format("%d-%" PRIu64, id.pid, id.start_time);
 }
 
 const char *process_namespaces(void) {

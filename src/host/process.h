@@ -31,6 +31,8 @@ typedef struct {
 
 ProcessId process_identify(pid_t pid);
 bool process_same(ProcessId left, ProcessId right);
+// A text that no other process has, even after its id is used again.
+const char *process_label(ProcessId id);
 // Names the namespaces in which this process's ids and times have their meaning.
 const char *process_namespaces(void);
 const char *process_folder(pid_t pid);

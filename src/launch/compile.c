@@ -198,7 +198,7 @@ static void read_command(Making *making) {
                          relocate_path(&making->relocation, launch->request.object), NULL};
     if (!launch->is_nvcc)
         return;
-    making->options = nvcc_call_options(launch->words.items + launch->compiler + 1);
+    making->options = nvcc_call_options(launch->words.items + launch->compiler + 1, NULL);
     NvccOptions steady = nvcc_call_without(&making->options, 1U << FLAG_THREADS);
     compile->flags = flags_of_nvcc(&steady);
     compile->command = WORDS(launch->words.items[0]);

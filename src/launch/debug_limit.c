@@ -13,7 +13,7 @@ static DebugInfo level_of(const NvccOption *option) {
 }
 
 Words settle_debug_info(Words original, long request, long limit) {
-    NvccOptions options = nvcc_call_options(original.items);
+    NvccOptions options = nvcc_call_options(original.items, NULL);
     long asked = request;
     for (size_t i = 0; i < options.count; i++)
         asked = MAX(asked, (long)level_of(&options.items[i]));

@@ -43,8 +43,10 @@ static Words read_command(char **command) {
     if (*command)
         words_add_all(&words, limit_debug_info(command + 2).items);
     // A project may name the prefix as its launcher too, and one of us is enough.
-    if (words.count > 1 && text_equal(path_name(words.items[0]), "forge-parallel") &&
-        is_named_compiler(words.items[1]))
+    const char *launcher = words.count > 1 && is_named_compiler(words.items[1])
+                               ? path_find_program(words.items[0], getenv("PATH"))
+                               : NULL;
+    if (launcher && is_helper(launcher))
         return words_from(words.items + 1);
     return words;
 }

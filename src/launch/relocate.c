@@ -168,7 +168,7 @@ Words relocate_command(Relocation *relocation, Words command, bool is_nvcc) {
     Words moved = WORDS(command.items[0]);
     relocation->names_target = words_have(command, "-MT") || words_have(command, "-MQ");
     if (is_nvcc) {
-        NvccOptions options = nvcc_call_options(command.items + 1);
+        NvccOptions options = nvcc_call_options(command.items + 1, NULL);
         for (size_t i = 0; i < options.count; i++)
             relocate_option(relocation, &options.items[i]);
         words_add_all(&moved, nvcc_call_write(&options, folder_beside_build()).items);

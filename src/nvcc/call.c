@@ -17,13 +17,13 @@ static const char *flags_in(OptionSource source) {
     return flags ? flags : "";
 }
 
-NvccOptions nvcc_call_options(char *const *arguments) {
+NvccOptions nvcc_call_options(char *const *arguments, const char *folder) {
     NvccOptions options = {0};
     nvcc_parse(&options, nvcc_split_variable(flags_in(FROM_PREPEND_FLAGS)).items,
-               FROM_PREPEND_FLAGS, NULL);
-    nvcc_parse(&options, arguments, FROM_COMMAND, NULL);
+               FROM_PREPEND_FLAGS, folder);
+    nvcc_parse(&options, arguments, FROM_COMMAND, folder);
     nvcc_parse(&options, nvcc_split_variable(flags_in(FROM_APPEND_FLAGS)).items, FROM_APPEND_FLAGS,
-               NULL);
+               folder);
     return options;
 }
 

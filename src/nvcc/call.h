@@ -3,7 +3,8 @@
 
 #include "nvcc/flags.h"
 
-NvccOptions nvcc_call_options(char *const *arguments);
+// Options files are looked for in `folder`, or with NULL in the working folder.
+NvccOptions nvcc_call_options(char *const *arguments, const char *folder);
 
 // A copy, with the options removed whose role is in `roles`, a set of 1 << role.
 NvccOptions nvcc_call_without(const NvccOptions *options, unsigned roles);

@@ -2,6 +2,15 @@
 
 #include "base/path.h"
 
+Outcome dry_run_ask(Words nvcc, Words input, const char *folder) {
+    Words words = WORDS("env", "-u", "NVCC_PREPEND_FLAGS", "-u", "NVCC_APPEND_FLAGS");
+    words_add_all(&words, nvcc.items);
+    words_add(&words, "--dryrun");
+    words_add_all(&words, input.items);
+    return child_run((Command){
+        .words = words, .folder = folder, .output = OUTPUT_MERGED, .may_start_daemon = true});
+}
+
 DryRun dry_run_read(const char *text) {
     DryRun plan = {0};
     Words lines = words_split(text, "\n");

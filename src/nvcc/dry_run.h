@@ -1,13 +1,16 @@
 // What nvcc --dryrun prints.
 #pragma once
 
-#include "base/text.h"
+#include "host/child.h"
 
 typedef struct {
     Words variables; // "NAME=value"
     Words commands;  // lines for the shell
 } DryRun;
 
+// Runs it without the flags in the environment, in `folder` unless that is NULL. The text is in
+// `err`.
+Outcome dry_run_ask(Words nvcc, Words input, const char *folder);
 DryRun dry_run_read(const char *text);
 // The words of the first command, from `*next` on, that has this word; or none. Moves `*next` past
 // it.

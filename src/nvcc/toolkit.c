@@ -3,7 +3,6 @@
 #include "base/file.h"
 #include "base/hash.h"
 #include "base/path.h"
-#include "host/child.h"
 #include "nvcc/dry_run.h"
 
 #include <stdlib.h>
@@ -16,12 +15,8 @@ static const char *const INHERITED[] = {
 
 // --keep gives the intermediate files the same names every time. A dry run writes none of them.
 static const char *dry_run(Words prefix, Words flags) {
-    Words words = WORDS("env", "-u", "NVCC_PREPEND_FLAGS", "-u", "NVCC_APPEND_FLAGS");
-    words_add_all(&words, prefix.items);
-    words_add_all(&words, flags.items);
-    words_add_all(&words, WORDS("--dryrun", "--keep", "-c", "probe.cu").items);
-    Outcome outcome =
-        child_run((Command){.words = words, .output = OUTPUT_MERGED, .may_start_daemon = true});
+    words_add_all(&prefix, flags.items);
+    Outcome outcome = dry_run_ask(prefix, WORDS("--keep", "-c", "probe.cu"), NULL);
     return outcome.status == 0 ? bytes_text(outcome.err) : "";
 }
 

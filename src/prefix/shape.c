@@ -37,7 +37,7 @@ static bool has_any(Words flags, const char *names) {
 
 static Parts parts_of_nvcc(Words command) {
     Parts parts = {0};
-    NvccOptions options = nvcc_call_options(command.items + 1);
+    NvccOptions options = nvcc_call_options(command.items + 1, NULL);
     for (const NvccOption *option = options.items; option < options.items + options.count;
          option++) {
         const char *name = option->flag ? option->flag->short_name : NULL;

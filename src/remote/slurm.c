@@ -75,7 +75,6 @@ static int node_named(const char *name, Words environment) {
 
 static Words srun_words(const Step *step, const char *node) {
     const Allocation *allocation = &step->job->allocation;
-    char self[PATH_MAX];
     Words words = WORDS(
         "srun", "--nodes=1", "--ntasks=1", text_format("--cpus-per-task=%d", step->slots),
         "--exact", text_format("--mem=%" PRIu64 "M", step->grant.step_memory / MIB), "--gres=none",
@@ -87,7 +86,7 @@ static Words srun_words(const Step *step, const char *node) {
         words_add(&words, text_format("--nodelist=%s", node));
     else if (!allocation->cpus[0])
         words_add(&words, "--relative=1");
-    words_add(&words, text_format("%s", realpath(path_self(), self) ? self : "forge-parallel"));
+    words_add(&words, path_of_helper());
     words_add(&words, STEP_VERB);
     return words;
 }
