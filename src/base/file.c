@@ -9,6 +9,7 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <sys/file.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -33,6 +34,19 @@ bool file_drain(int descriptor, size_t limit, Bytes *contents) {
     }
     errno = EFBIG;
     return false;
+}
+
+bool file_contains(const char *path, const char *text) {
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    struct stat status;
+    if (descriptor < 0)
+        return false;
+    size_t size = fstat(descriptor, &status) == 0 ? (size_t)status.st_size : 0;
+    char *contents = mmap(NULL, size, PROT_READ, MAP_PRIVATE, descriptor, 0);
+    bool is_found = contents != MAP_FAILED && bytes_contain((Bytes){contents, size, 0}, text);
+    if (contents != MAP_FAILED)
+        munmap(contents, size);
+    return close_after(descriptor, is_found);
 }
 
 bool file_read_limited(const char *path, size_t limit, Bytes *contents) {

@@ -7,6 +7,8 @@
 
 // Fails with EFBIG, before reading it all, if the file has more than `limit` bytes.
 bool file_read_limited(const char *path, size_t limit, Bytes *contents);
+// Without copying it, for a large file.
+bool file_contains(const char *path, const char *text);
 bool file_read(const char *path, Bytes *contents);
 // The contents, or "" if the file cannot be read.
 const char *file_text(const char *path);

@@ -152,15 +152,19 @@ void process_signal_tree(ProcessId root, int signal_number) {
 }
 
 Ancestors process_ancestors(void) {
-    Ancestors ancestors = {0};
-    size_t capacity = 0;
-    for (Status status = read_status(getppid()); status.state;
+    enum { MOST_ANCESTORS = 1024 };
+    static Ancestor items[MOST_ANCESTORS];
+    static size_t count;
+    if (count && items[0].id.pid == getppid())
+        return (Ancestors){items, count};
+    count = 0;
+    for (Status status = read_status(getppid()); status.state && count < MOST_ANCESTORS;
          status = read_status(status.parent)) {
-        ancestors.items =
-            arena_grow(ancestors.items, &capacity, ancestors.count + 1, sizeof(Ancestor));
-        ancestors.items[ancestors.count++] = (Ancestor){status.id, status.name};
+        items[count].id = status.id;
+        TEXT_STORE(items[count].name, status.name);
+        count++;
     }
-    return ancestors;
+    return (Ancestors){items, count};
 }
 
 static bool is_make(const char *name) {

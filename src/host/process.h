@@ -20,7 +20,7 @@ typedef struct {
 
 typedef struct {
     ProcessId id;
-    const char *name;
+    char name[16];
 } Ancestor;
 
 // The parent comes first.
@@ -43,6 +43,7 @@ size_t process_signal_descendants(int signal_number);
 // Signals another process and its descendants.
 void process_signal_tree(ProcessId root, int signal_number);
 
+// As they were when first asked for under the present parent.
 Ancestors process_ancestors(void);
 bool process_is_build_tool(const char *name);
 // For after fg. Ctrl-Z can catch a copy of Ninja that is about to become a command. It stops in a

@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { LONGEST_SCRIPT = 1 << 14, MOST_SCRIPTS = 4, LARGEST_GCC_DRIVER = 64 << 20 };
+enum { LONGEST_SCRIPT = 1 << 14, MOST_SCRIPTS = 4 };
 
 static const char ARGUMENTS[] = "\"$@\"";
 
@@ -102,10 +102,5 @@ bool is_known_compiler(const char *program) {
     if (words_have(parts, "nvcc") || words_have(parts, "clang") || words_have(parts, "clang++"))
         return true;
     // Compiler caches and vendors' wrappers are installed under GCC's names too.
-    ArenaMark mark = arena_mark();
-    Bytes contents;
-    bool is_gcc = file_read_limited(real, LARGEST_GCC_DRIVER, &contents) &&
-                  bytes_contain(contents, "startfile_prefix_spec");
-    arena_release(mark);
-    return is_gcc;
+    return file_contains(real, "startfile_prefix_spec");
 }

@@ -56,14 +56,12 @@ def least_memory_seconds(tree: Tree, since: float, budget: int) -> float:
 
 
 def time_peers(folder: Path, options: argparse.Namespace, budget: int) -> dict[str, float | None]:
-    if options.jobs == 0:
+    if options.only == "":
         return {}
     plain = Tree("plain", options.project, folder, options)
-    if options.jobs:
-        return {f"-j{options.jobs}": measure(f"-j{options.jobs}", plain, options.jobs, budget)}
-    peers = {"plain": measure("plain CMake + Ninja", plain, None, budget)}
+    peers = {} if options.only else {"plain": measure("plain CMake + Ninja", plain, None, budget)}
     sweep = [measure(f"-j{jobs} --threads={threads}", plain, int(jobs), budget, NVCC_APPEND_FLAGS=f"--threads={threads}")
-             for jobs, threads in (pair.split("x") for pair in options.sweep.split(","))]
+             for jobs, threads in (pair.split("x") for pair in (options.only or default_sweep()).split(","))]
     peers["best hand-set"] = min(filter(None, sweep), default=None)
     if options.jobserver:
         peers["nvcc --jobserver"] = measure(f"make -j{CORES}, nvcc --jobserver", Tree("make", options.project, folder, options),
@@ -75,8 +73,8 @@ def time_peers(folder: Path, options: argparse.Namespace, budget: int) -> dict[s
 
 def main() -> None:
     parser = parser_for(__doc__)
-    parser.add_argument("--sweep", default=default_sweep(), help="JOBSxTHREADS,... (default: %(default)s)")
-    parser.add_argument("--jobs", type=int, metavar="N", help="time only this fixed -j as a peer; 0 for no peer")
+    parser.add_argument("--only", metavar="JOBSxTHREADS,...", help=f"in place of plain Ninja and {default_sweep()}; empty for no peer")
+    parser.add_argument("--first", action="store_true", help="leave out our build with history")
     parser.add_argument("--memory", type=int, default=0, metavar="MIB", help="a budget that every build must keep")
     parser.add_argument("--without-cache", action="store_true", help="also time a first build with FORGE_CACHE=0")
     parser.add_argument("--jobserver", action="store_true", help="also time nvcc --jobserver; needs make 4.4")
@@ -91,7 +89,7 @@ def main() -> None:
         if options.without_cache:
             peers["FORGE_CACHE=0"] = measure("ForgeParallel, FORGE_CACHE=0", forge, None, budget, FORGE_CACHE="0", **env)
             shutil.rmtree(forge.folder / "forge/cache")
-        for label in ("ForgeParallel, first build", "ForgeParallel, with history"):
+        for label in ("ForgeParallel, first build", "ForgeParallel, with history")[:1 if options.first else 2]:
             since = time.monotonic()
             seconds = measure(label, forge, None, budget, **env) or 0
             totals = forge.report()

@@ -29,10 +29,14 @@ def measure_prefix(folder: Path, helper: str) -> None:
     source = folder / "small.c"
     source.write_text("int small;\n")
     compile_small = ["gcc", "-c", str(source), "-o", str(folder / "small.o")]
-    for label, command, cache in [("nvcc --version", ["nvcc", "--version"], "1"), ("a compile, cache off", compile_small, "0"),
-                                  ("a compile that misses", compile_small, "1")]:
+    kernel = folder / "small.cu"
+    kernel.write_text("__global__ void small(float *x) { *x = 1; }\n")
+    compile_kernel = ["nvcc", "-c", str(kernel), "-o", str(folder / "small.o")]
+    for label, command, cache, calls in [("nvcc --version", ["nvcc", "--version"], "1", 300), ("a compile, cache off", compile_small, "0", 300),
+                                         ("a compile that misses", compile_small, "1", 300), ("a CUDA file that misses", compile_kernel, "1", 31)]:
         os.environ["FORGE_CACHE"] = cache
-        extra = [[f"-DNEW_{index}"] * (command is compile_small) for index in range(300)]
+        extra = [[f"-Xcompiler=-DNEW_{index}", f"-maxrregcount={32 + index}", f"--frandom-seed={index}"] if command is compile_kernel
+                 else [f"-DNEW_{index}"] * (command is compile_small) for index in range(calls)]
         costs = [timed(helper, *command, *flag) - timed(*command, *flag) for flag in extra]
         show(f"the prefix, on {label}", f"{statistics.median(costs) * 1e3:+.2f} ms")
     del os.environ["FORGE_CACHE"]
