@@ -56,6 +56,10 @@ def steps_of(records: list[Record]) -> list[Record]:
     return [each for record in records for each in record["runs"] if "node" in each]
 
 
+def stage_seconds(records: list[Record]) -> float:
+    return float(sum(each["cpu"] for record in records for each in record["runs"]))
+
+
 def measure_cost(folder: Path, options: argparse.Namespace, client: list[str], cluster: Cluster) -> None:
     project = folder / "one-file"
     project.mkdir()
@@ -90,8 +94,8 @@ def client_seconds() -> float:
 def measure_build(folder: Path, options: argparse.Namespace, client: list[str], cluster: Cluster) -> None:
     tree = Tree("forge", options.project, folder, options)
     objects = [tree.folder / name for name in tree.targets or tree.cuda_objects()]
-    alone, _ = build_cold(tree, client)
-    show(f"the client alone, {len(objects)} CUDA objects", f"{alone:7.1f} s")
+    alone, records = build_cold(tree, client)
+    show(f"the client alone, {len(objects)} CUDA objects", f"{alone:7.1f} s; stages took {stage_seconds(records):.0f} s of CPU time")
     if options.timeline:
         shutil.copy(tree.folder / "forge/timeline.jsonl", options.timeline)
     expected = [(device_code(path), object_contents(path)) for path in objects]
@@ -99,7 +103,7 @@ def measure_build(folder: Path, options: argparse.Namespace, client: list[str], 
     together, records = build_cold(tree, [*in_allocation(cluster), *client])
     used = client_seconds() - before
     steps = steps_of(records)
-    show("with the cluster", f"{together:7.1f} s, {alone / together:.2f}x")
+    show("with the cluster", f"{together:7.1f} s, {alone / together:.2f}x; stages took {stage_seconds(records):.0f} s of CPU time")
     show("  steps", f"{len(steps):5}, of which {sum(step['result'] != 'done' for step in steps)} gave no result")
     cpus = sum(node.cpus for node in cluster.nodes.values())
     show("  the nodes' CPUs", f"{sum(step['cpu'] for step in steps) / cpus / together:7.0%} busy")
