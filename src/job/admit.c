@@ -234,6 +234,7 @@ Finished admit_and_run(const JobContext *context, Work work) {
         if (run->result == RUN_KILLED) {
             kills = work.is_unrepeatable ? MOST_ATTEMPTS : kills + 1;
             make_room_after_kill(job, run, kills, &request);
+            work.command.environment = NULL; // huge pages take up to an eighth more memory
             if (kills < MOST_ATTEMPTS)
                 continue;
         }

@@ -2,6 +2,7 @@
 
 import os
 import re
+import signal
 import unittest
 from pathlib import Path
 
@@ -11,12 +12,18 @@ from watch import read
 
 @unittest.skipUnless(Path("/sys/kernel/mm/transparent_hugepage").exists(), "the kernel has no transparent huge pages")
 class TestHugePages(CompileTest):
-    def asking(self, **env):
+    def asking(self, kills_first=False, **env):
         """Each program of a compile that is held at an #include: whether it has asked, and its glibc settings."""
         header = self.source / "a.h"
         header.unlink()
         os.mkfifo(header)
         compile = self.start(*self.nvcc_command("a.cu", *LEAN), FORGE_THREADS=1, **env)
+        if kills_first:
+            with open(header, "w"):
+                reader, = (pid for pid in descendants(compile.pid) if program(pid) == "cc1plus")
+                os.mkfifo(self.source / "next.h")
+                os.replace(self.source / "next.h", header)
+                os.kill(reader, signal.SIGKILL)
         with open(header, "w") as held:
             seen = {program(pid): (bool(re.search(r"VmFlags:.* hg", read(f"/proc/{pid}/smaps"))),
                                    re.findall(r"glibc\.malloc\.(\w+=\d)", read(f"/proc/{pid}/environ")))
@@ -37,3 +44,6 @@ class TestHugePages(CompileTest):
 
     def test_the_user_can_turn_it_off(self):
         self.assertEqual(self.asking(GLIBC_TUNABLES="glibc.malloc.hugetlb=0")["cc1plus"], (False, ["hugetlb=0"]))
+
+    def test_a_stage_that_was_killed_is_tried_again_without(self):
+        self.assertEqual(self.asking(kills_first=True)["cc1plus"], (False, []))
