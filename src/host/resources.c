@@ -105,6 +105,14 @@ HostMemory host_free_memory(void) {
     return host_free_memory_under(host_root());
 }
 
+// The order is larger, or -1, while no driver reports pages.
+bool host_gives_pages_back(void) {
+    enum { HUGE_PAGE_ORDER = 9 };
+    const char *order =
+        read_in(host_root(), "sys/module/page_reporting/parameters/page_reporting_order");
+    return *order && strtoul(order, NULL, 10) <= HUGE_PAGE_ORDER;
+}
+
 static uint64_t soft_limit(int resource) {
     struct rlimit limit = {0};
     getrlimit((unsigned)resource, &limit);

@@ -1,6 +1,7 @@
 // What the machine offers this process. `root` goes before /proc and /sys; it is "" outside tests.
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 typedef struct {
@@ -21,6 +22,10 @@ HostMemory host_free_memory_under(const char *root);
 // The same for this machine, or for the copy of /proc and /sys under FORGE_HOST_ROOT.
 HostCpus host_cpus(void);
 HostMemory host_free_memory(void);
+
+// Whether this is a virtual machine that gives its free huge pages back to its host, two seconds
+// after they were freed. Each then costs a fault on the host when it is next used.
+bool host_gives_pages_back(void);
 
 uint64_t host_open_file_limit(void);
 // How many more processes and threads ulimit -u and the cgroups allow.

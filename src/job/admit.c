@@ -5,6 +5,7 @@
 #include "host/events.h"
 #include "host/lifeline.h"
 #include "host/lock.h"
+#include "host/resources.h"
 #include "job/failure.h"
 #include "policy/budget.h"
 #include "policy/window.h"
@@ -17,6 +18,8 @@
 #include <unistd.h>
 
 static const double SAMPLE_SECONDS = 0.02, IDLE_SAMPLE_SECONDS = 0.25;
+// A slot that was free is granted sooner than this.
+static const double LEAST_WAIT_SECONDS = 0.02;
 // A gap this long between two samples means that this process was stopped.
 static const double STOPPED_GAP_SECONDS = 1;
 // The share of its time that a command computes, if no server does the work for it.
@@ -162,7 +165,13 @@ static Outcome attempt_step(const Work *work, Step *step, Ticket *next) {
     return outcome;
 }
 
-static Outcome attempt(Job *job, const Work *work, Request *request, Run *run) {
+// They take up to an eighth more memory. A stage that had to wait gets those that another just
+// freed.
+static bool suits_huge_pages(const Run *run, int kills) {
+    return !kills && (run->started - run->queued > LEAST_WAIT_SECONDS || !host_gives_pages_back());
+}
+
+static Outcome attempt(Job *job, const Work *work, Request *request, Run *run, int kills) {
     Outcome outcome = {.status = W_EXITCODE(1, 0)};
     Grant grant = {0};
     if (*job->folder)
@@ -175,7 +184,9 @@ static Outcome attempt(Job *job, const Work *work, Request *request, Run *run) {
         outcome = attempt_step(work, &step, &request->ticket);
     } else if (runs) {
         run->started = clock_now();
-        Child child = child_start(work->command);
+        Command command = work->command;
+        command.environment = suits_huge_pages(run, kills) ? trace_tool_environment() : NULL;
+        Child child = child_start(command);
         RunResult result = supervise(job, ticket, &child, run);
         outcome = child.outcome;
         run->ended = clock_now();
@@ -214,13 +225,12 @@ Finished admit_and_run(const JobContext *context, Work work) {
     Request request = admit_request(job, work.kind, work.arch);
     request.ticket.slots = (int)MIN(MAX(work.slots, 1), job->budget.threads);
     work.command.holds_the_build = true;
-    work.command.environment = trace_tool_environment();
     request.ticket.is_restartable = !work.is_unrepeatable;
     uint64_t stated = request.ticket.reserved;
     request.ticket.is_portable = work.courier != NULL;
     for (int kills = 0, steps = 0;;) {
         Run *run = job_add_run(job, work.kind, work.arch);
-        Outcome outcome = attempt(job, &work, &request, run);
+        Outcome outcome = attempt(job, &work, &request, run, kills);
         request.ticket.is_measured = request.wants_to_gather = false;
         if (run->is_remote && (run->result == RUN_LOST || run->result == RUN_KILLED)) {
             request.ticket.is_portable &= ++steps < MOST_ATTEMPTS;
@@ -234,7 +244,6 @@ Finished admit_and_run(const JobContext *context, Work work) {
         if (run->result == RUN_KILLED) {
             kills = work.is_unrepeatable ? MOST_ATTEMPTS : kills + 1;
             make_room_after_kill(job, run, kills, &request);
-            work.command.environment = NULL; // huge pages take up to an eighth more memory
             if (kills < MOST_ATTEMPTS)
                 continue;
         }

@@ -12,12 +12,13 @@ from watch import read
 
 @unittest.skipUnless(Path("/sys/kernel/mm/transparent_hugepage").exists(), "the kernel has no transparent huge pages")
 class TestHugePages(CompileTest):
-    def asking(self, kills_first=False, **env):
+    def asking(self, kills_first=False, reporting_order="-1", **env):
         """Each program of a compile that is held at an #include: whether it has asked, and its glibc settings."""
         header = self.source / "a.h"
         header.unlink()
         os.mkfifo(header)
-        compile = self.start(*self.nvcc_command("a.cu", *LEAN), FORGE_THREADS=1, **env)
+        self.write("host/sys/module/page_reporting/parameters/page_reporting_order", reporting_order + "\n")
+        compile = self.start(*self.nvcc_command("a.cu", *LEAN), FORGE_THREADS=1, FORGE_MEMORY="4G", FORGE_HOST_ROOT=self.source / "host", **env)
         if kills_first:
             with open(header, "w"):
                 reader, = (pid for pid in descendants(compile.pid) if program(pid) == "cc1plus")
@@ -47,3 +48,6 @@ class TestHugePages(CompileTest):
 
     def test_a_stage_that_was_killed_is_tried_again_without(self):
         self.assertEqual(self.asking(kills_first=True)["cc1plus"], (False, []))
+
+    def test_not_in_an_idle_machine_that_gives_free_pages_back(self):
+        self.assertEqual(self.asking(reporting_order="9")["cc1plus"], (False, []))
