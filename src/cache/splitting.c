@@ -1,11 +1,10 @@
 #include "cache/splitting.h"
 
-#include "base/file.h"
 #include "base/units.h"
 #include "job/idle.h"
 
-// More threads than this gain nothing. Smaller PTX takes ptxas under a second.
-enum { MOST_SPLIT_THREADS = 16, LARGE_PTX = 1 << 20 };
+// More threads than this gain nothing.
+enum { MOST_SPLIT_THREADS = 16 };
 
 bool splitting_suits_job(const JobContext *context) {
     const Settings *settings = &context->settings;
@@ -29,7 +28,7 @@ bool splitting_is_allowed(const JobContext *context, const Work *work) {
 
 static bool has_large_ptx(Words words) {
     for (size_t i = 1; i < words.count; i++)
-        if (text_ends(words.items[i], ".ptx") && file_size(words.items[i]) >= LARGE_PTX)
+        if (is_large_ptx(words.items[i]))
             return words_have(words, "-o");
     return false;
 }
@@ -42,12 +41,15 @@ void splitting_apply(const JobContext *context, Work *work) {
     // One is left for the host compile.
     long idle = idle_slots_beside(job, job->architectures + (work->kind == STAGE_CICC));
     long threads = MIN(1 + idle / job->architectures, MOST_SPLIT_THREADS);
-    // cicc gives the same code with any number of threads but one.
-    if (work->kind == STAGE_CICC)
+    // cicc gives the same code with any number of threads but one. It uses the second only briefly,
+    // so a busy build cannot spare it a slot.
+    work->shares_one_cpu = work->kind == STAGE_CICC && threads < 2 && !job->allocation.id;
+    if (work->kind == STAGE_CICC ||
+        (context->settings.split_compile && job->budget.threads > 1 && is_among_last_files(job)))
         threads = MAX(threads, 2);
     if (threads < 2)
         return;
-    work->slots = (int)threads;
+    work->slots = work->shares_one_cpu ? 1 : (int)threads;
     work->command.words = words_from(work->command.words.items);
     words_add_all(&work->command.words, WORDS("-split-compile", text_format("%ld", threads)).items);
     if (work->kind == STAGE_PTXAS)

@@ -5,6 +5,7 @@
 #include <dirent.h>
 #include <inttypes.h>
 #include <limits.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -15,6 +16,7 @@ typedef struct {
     const char *name;
     char state; // 0 if there is no such process
     pid_t parent;
+    long threads, cpu;
 } Status;
 
 typedef struct {
@@ -23,19 +25,28 @@ typedef struct {
 } Family;
 
 static Status read_status(pid_t pid) {
-    enum { STATE_FIELD = 3, PARENT_FIELD = 4, START_TIME_FIELD = 22 }; // proc(5)
+    // See proc(5).
+    enum {
+        STATE_FIELD = 3,
+        PARENT_FIELD = 4,
+        THREADS_FIELD = 20,
+        START_TIME_FIELD = 22,
+        CPU_FIELD = 39
+    };
     Status status = {.id.pid = pid, .name = ""};
     const char *text = file_text(text_format("/proc/%d/stat", pid));
     const char *open = strchr(text, '('), *close = strrchr(text, ')');
     if (!open || !close)
         return status;
     Words fields = words_split(close + 1, " ");
-    if (fields.count <= START_TIME_FIELD - STATE_FIELD)
+    if (fields.count <= CPU_FIELD - STATE_FIELD)
         return status;
     status.name = text_copy(open + 1, (size_t)(close - open - 1));
     status.state = fields.items[0][0];
     status.parent = (pid_t)strtol(fields.items[PARENT_FIELD - STATE_FIELD], NULL, 10);
     status.id.start_time = strtoull(fields.items[START_TIME_FIELD - STATE_FIELD], NULL, 10);
+    status.threads = strtol(fields.items[THREADS_FIELD - STATE_FIELD], NULL, 10);
+    status.cpu = strtol(fields.items[CPU_FIELD - STATE_FIELD], NULL, 10);
     return status;
 }
 
@@ -78,20 +89,38 @@ static void add_member(Family *family, pid_t pid) {
     family->pids[family->count++] = pid;
 }
 
+static Family threads_of(pid_t pid) {
+    Family threads = {0};
+    DIR *folder = opendir(text_format("/proc/%d/task", pid));
+    for (const struct dirent *entry; folder && (entry = readdir(folder));)
+        if (entry->d_name[0] != '.')
+            add_member(&threads, (pid_t)strtol(entry->d_name, NULL, 10));
+    if (folder)
+        closedir(folder);
+    return threads;
+}
+
 // The kernel lists children under the thread that started them.
 static void add_children(Family *family, pid_t pid) {
-    DIR *threads = opendir(text_format("/proc/%d/task", pid));
-    if (!threads)
-        return;
-    for (const struct dirent *thread; (thread = readdir(threads));) {
-        if (thread->d_name[0] == '.')
-            continue;
-        const char *path = text_format("/proc/%d/task/%s/children", pid, thread->d_name);
+    Family threads = threads_of(pid);
+    for (size_t thread = 0; thread < threads.count; thread++) {
+        const char *path = text_format("/proc/%d/task/%d/children", pid, threads.pids[thread]);
         Words children = words_split(file_text(path), " \n");
         for (size_t i = 0; i < children.count; i++)
             add_member(family, (pid_t)strtol(children.items[i], NULL, 10));
     }
-    closedir(threads);
+}
+
+void process_confine_threads(pid_t pid) {
+    ArenaMark mark = arena_mark();
+    Status status = read_status(pid);
+    Family threads = status.threads > 1 ? threads_of(pid) : (Family){0};
+    cpu_set_t own;
+    CPU_ZERO(&own);
+    CPU_SET((size_t)status.cpu, &own);
+    for (size_t i = 0; i < threads.count; i++)
+        sched_setaffinity(threads.pids[i], sizeof own, &own);
+    arena_release(mark);
 }
 
 static Family family_of(pid_t root) {

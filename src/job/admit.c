@@ -61,7 +61,7 @@ Request admit_request(const Job *job, StageKind kind, const char *arch) {
 }
 
 // Follows the child until it ends or has to be ended, and returns the last ruling.
-static Ruling watch(int ticket, Child *child, Run *run) {
+static Ruling watch(int ticket, Child *child, Run *run, bool shares_one_cpu) {
     StageSample sample = {.child = child->pid, .memory.largest = child->pid, .is_urgent = true};
     for (double last = clock_now(); child->pid; sample.is_urgent = false) {
         Ruling ruling = ledger_report(ticket, sample);
@@ -77,6 +77,8 @@ static Ruling watch(int ticket, Child *child, Run *run) {
         double gap = clock_now() - last;
         last += gap;
         run->paused_seconds += sample.is_stopped || gap > STOPPED_GAP_SECONDS ? gap : 0;
+        if (child->pid && shares_one_cpu)
+            process_confine_threads(child->pid);
         if (child->pid) {
             sample.memory = process_tree_memory(child->pid);
             run_note_size(run, sample.memory.resident);
@@ -94,8 +96,8 @@ static Ruling watch(int ticket, Child *child, Run *run) {
                : ruling;
 }
 
-static RunResult supervise(Job *job, int ticket, Child *child, Run *run) {
-    Ruling ruling = watch(ticket, child, run);
+static RunResult supervise(Job *job, const Work *work, int ticket, Child *child, Run *run) {
+    Ruling ruling = watch(ticket, child, run, work->shares_one_cpu);
     if (ruling == RULING_GIVE_WAY || ruling == RULING_ABANDON) {
         child_stop(child, SIGTERM);
         if (ruling == RULING_GIVE_WAY)
@@ -187,7 +189,7 @@ static Outcome attempt(Job *job, const Work *work, Request *request, Run *run, i
         Command command = work->command;
         command.environment = suits_huge_pages(run, kills) ? trace_tool_environment() : NULL;
         Child child = child_start(command);
-        RunResult result = supervise(job, ticket, &child, run);
+        RunResult result = supervise(job, work, ticket, &child, run);
         outcome = child.outcome;
         run->ended = clock_now();
         run->peak = MAX(run->peak, outcome.peak);

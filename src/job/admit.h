@@ -27,6 +27,7 @@ typedef struct {
     int slots;            // 0 means 1
     bool is_unrepeatable; // a second run would add to what the first one wrote
     Courier *courier;     // NULL if it has to run here
+    bool shares_one_cpu;  // it has more threads than its one slot
 } Work;
 
 typedef struct {

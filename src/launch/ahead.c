@@ -85,7 +85,10 @@ void ahead_after_stage(const JobContext *context, const Work *work, Words enviro
         return;
     if (work->kind == STAGE_CICC)
         guesses_save(context, words_value(work->command.words, MODULE_ID_FLAG), stub);
-    if (!job->has_host_ahead && idle_slots_beside(job, job->architectures) > 0 &&
+    // With the real stub nothing is guessed, so it is as good a use of a slot as any other stage.
+    bool precedes_long_tail = is_large_ptx(output) && is_among_last_files(job);
+    if (!job->has_host_ahead &&
+        (precedes_long_tail || idle_slots_beside(job, job->architectures) > 0) &&
         !atomic_exchange(&job->has_host_ahead, true))
         start(job,
               WORDS("host", (char *)host_text,

@@ -1,6 +1,10 @@
 """One file uses idle slots, and its object is still plain nvcc's."""
 
-from harness import LEAN, NVCC, TWO_ARCHITECTURES, CompileTest, object_contents
+import contextlib
+import os
+import time
+
+from harness import LEAN, NVCC, TWO_ARCHITECTURES, CompileTest, descendants, object_contents, program
 from random_edits import sections_of
 
 # Only the size of its text marks a file as worth it, on a machine of any speed.
@@ -12,6 +16,9 @@ SLOW = """template <class T> __global__ void slow(T *x) {
 }
 void launch(float *x) { slow<<<1, 1>>>(x); }
 """
+# Enough kernels for cicc to split them, and for ptxas to take a second.
+MANY = SLOW.replace("class T", "class T, int N = 0").replace("STEP", "N") + "".join(
+    f"template __global__ void slow<float, {n}>(float *);\n" for n in range(1, 12))
 
 
 class OneFileTest(CompileTest):
@@ -84,6 +91,15 @@ class TestStagesAhead(OneFileTest):
         other.terminate()
         self.finish(other, None)
 
+    def test_the_host_compile_of_a_last_file_with_large_ptx_does_not_wait_for_ptxas(self):
+        self.env["FORGE_THREADS"] = 2
+        comment = "/* " + "x" * 60000 + " */"
+        self.write("a.h", LARGE)
+        self.write("a.cu", '#include "a.h"\n' + MANY + "".join(f'__global__ void k{i}() {{ asm volatile("{comment}"); }}\n' for i in range(20)))
+        self.compare(*TWO_ARCHITECTURES)
+        (host,) = self.runs("host")
+        self.assertLess(host["queued"], max(run["end"] for run in self.runs("ptxas")))
+
 
 class TestSplitting(OneFileTest):
     def setUp(self):
@@ -120,3 +136,15 @@ class TestSplitting(OneFileTest):
         self.assertTrue(texts[0] == texts[1])
         self.cubin(1, FORGE_SPLIT_COMPILE=0, FORGE_CACHE_DIR=self.top / "cache6")
         self.assertEqual(self.reuse("cicc"), ["miss: flags changed"])
+
+    def test_a_split_cicc_with_one_slot_keeps_to_one_cpu(self):
+        self.write("a.cu", MANY)
+        compile = self.start(*self.nvcc_command("a.cu", *LEAN), FORGE_SPLIT_COMPILE=1, FORGE_THREADS=1)
+        widths = []
+        while compile.poll() is None:
+            time.sleep(0.01)
+            with contextlib.suppress(OSError):
+                for threads in (os.listdir(f"/proc/{pid}/task") for pid in descendants(compile.pid) if program(pid) == "cicc"):
+                    widths += [len(set().union(*(os.sched_getaffinity(int(thread)) for thread in threads)))] * (len(threads) > 1)
+        self.finish(compile, 0)
+        self.assertEqual(widths[-1:], [1])
