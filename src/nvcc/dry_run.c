@@ -11,6 +11,14 @@ Outcome dry_run_ask(Words nvcc, Words input, const char *folder) {
         .words = words, .folder = folder, .output = OUTPUT_MERGED, .may_start_daemon = true});
 }
 
+// Under --threads, nvcc sends each command's two streams to files.
+static const char *without_redirection(const char *command) {
+    const char *last = NULL;
+    for (const char *at = command; text_ends(command, "_stderr") && (at = strstr(at, " > ")); at++)
+        last = at;
+    return last ? text_copy(command, (size_t)(last - command)) : command;
+}
+
 DryRun dry_run_read(const char *text) {
     DryRun plan = {0};
     Words lines = words_split(text, "\n");
@@ -19,7 +27,8 @@ DryRun dry_run_read(const char *text) {
         if (!line)
             continue;
         size_t name = strcspn(line, "= \"");
-        words_add(name && line[name] == '=' ? &plan.variables : &plan.commands, line);
+        words_add(name && line[name] == '=' ? &plan.variables : &plan.commands,
+                  without_redirection(line));
     }
     return plan;
 }

@@ -59,13 +59,14 @@ class TestStagesAhead(OneFileTest):
         return self.compare(*flags, **env)
 
     def test_right_guesses_run_each_stage_once_and_early(self):
-        for step, rest in [(1, ""), (2, "static int more() { return 1; } int (*kept)() = more;")]:
-            self.edit(step, rest)
-            (host,) = self.runs("host")
-            self.assertEqual(len(self.runs("cicc")), 1)
-            self.assertLess(host["start"], self.runs("ptxas")[0]["end"])
-            self.assertEqual([reuse.split(":")[0] for reuse in self.reuse("cicc") + self.reuse("host")], ["miss", "miss"])
-        self.assertEqual(len(self.runs("preprocess")), 3)
+        for architectures, flags in [(1, []), (2, TWO_ARCHITECTURES)]:
+            for step, rest in [(1, ""), (2, "static int more() { return 1; } int (*kept)() = more;")]:
+                self.edit(step, rest, *flags, FORGE_THREADS=4 * architectures)
+                (host,) = self.runs("host")
+                self.assertEqual(len(self.runs("cicc")), architectures)
+                self.assertLess(host["start"], max(run["end"] for run in self.runs("ptxas")))
+                self.assertEqual({reuse.split(":")[0] for reuse in self.reuse("cicc") + self.reuse("host")}, {"miss"})
+            self.assertEqual(len(self.runs("preprocess")), 1 + 2 * architectures)
 
     def test_a_first_compile_makes_its_stub_beside_cudafe(self):
         self.edit(1, "namespace { __device__ int state; __global__ void hidden() { state++; } }\n"
@@ -74,11 +75,12 @@ class TestStagesAhead(OneFileTest):
         self.assertLess(self.runs("key")[0]["queued"], self.runs("cicc")[0]["start"])
 
     def test_wrong_guesses_change_nothing(self):
-        self.edit(1)
-        self.edit(1, "void other(double *x) { slow<<<1, 1>>>(x); }")
-        self.write("a.cu", "int first_symbol;\n" + (self.source / "a.cu").read_text())
-        self.compare()
-        self.assertIn("missing", self.edit(1, "__global__ void bad() {\n#ifdef __CUDA_ARCH__\nmissing();\n#endif\n}")[2])
+        for flags in [TWO_ARCHITECTURES, []]:
+            self.edit(1, "", *flags)
+            self.edit(1, "void other(double *x) { slow<<<1, 1>>>(x); }", *flags)
+            self.write("a.cu", "int first_symbol;\n" + (self.source / "a.cu").read_text())
+            self.compare(*flags)
+            self.assertIn("missing", self.edit(1, "__global__ void bad() {\n#ifdef __CUDA_ARCH__\nmissing();\n#endif\n}", *flags)[2])
         self.assertIn("never", self.edit(1, "__global__ void warns() { int never; } int f(int idle) { return 0; }", "-Xcompiler=-Wall,-Wextra")[2])
         self.assertEqual(list(self.temporary.iterdir()), [])
 
