@@ -47,7 +47,7 @@ foreach(source IN LISTS project_tests)
     set_tests_properties(
       project.${class} PROPERTIES ENVIRONMENT "TEST_BUILD_DIR=${PROJECT_BINARY_DIR}" TIMEOUT 900
                                   SKIP_REGULAR_EXPRESSION "Ran 0 tests.*skipped")
-    if(class MATCHES "^Test(Edits|Packages|Wheel|RunPip|RunMeson|Slurm.*|Tuning)$")
+    if(class MATCHES "^Test(Edits|ReusedSample|Packages|Wheel|RunPip|RunMeson|Slurm.*|Tuning)$")
       set_tests_properties(project.${class} PROPERTIES LABELS long)
     endif()
     # These measure the CPU, and notice another test.

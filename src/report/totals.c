@@ -27,11 +27,14 @@ static json_t *chain_through(const json_t *runs, const char *arch, double *secon
                 (!longest || run_seconds(run) > run_seconds(longest)))
                 longest = run;
         }
-        if (!longest)
+        bool is_early =
+            longest && json_number_at(longest, "start") < json_number_at(previous, "end");
+        // A host compile that ran beside the device stages is in the chain of no architecture.
+        if (!longest || (kind == STAGE_HOST && is_early && *arch))
             continue;
-        // cicc may run beside the key pass rather than after it.
-        if (kind == STAGE_CICC && stage_named(json_text_at(previous, "stage")) == STAGE_KEY &&
-            json_number_at(longest, "start") < json_number_at(previous, "end")) {
+        // cicc may run beside the key pass or cudafe++, rather than after it.
+        if (kind == STAGE_CICC && is_early &&
+            stage_named(json_text_at(previous, "stage")) != STAGE_PREPROCESS) {
             json_array_remove(chain, json_array_size(chain) - 1);
             *seconds -= run_seconds(previous);
         }

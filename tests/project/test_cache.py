@@ -207,26 +207,43 @@ class TestCacheLimits(CompileTest):
         self.assertEqual(self.reuse("cicc"), ["miss: toolkit failed the self-check"])
 
 
-class TestReusedCodeOnAGpu(NeedsGpu, ProjectTest):
-    def test_the_sample_is_right_after_each_kind_of_hit(self):
+class SampleTest(ProjectTest):
+    def builds_with_each_kind_of_hit(self, architecture):
+        """Yields the program after each."""
         shutil.copytree(ROOT / "samples/kernels", self.source, dirs_exist_ok=True)
         self.project("add_executable(kernels main.cpp gemm.cu sort.cu statistics.cu)", "CXX CUDA")
         self.env.update(FORGE_CACHE_ALWAYS=1, FORGE_THREADS=8)
-        self.configure("-DCMAKE_CUDA_ARCHITECTURES=native")
+        self.configure(f"-DCMAKE_CUDA_ARCHITECTURES={architecture}")
         for addition, expected in [("", "miss: first compile"), ("// A comment.\n", "hit: same input"),
                                    ("void a_new_function();\n", "hit: proved unaffected"),
                                    ("template <int> struct Unused {};\n", "hit: same device code")]:
             self.write("kernels.h", (self.source / "kernels.h").read_text() + addition)
             self.build()
-            gemm = [record for record in self.timeline() if record["source"] == "gemm.cu"][-1]["reuse"][0]
+            gemm = self.reuses_of_gemm()[0]
             self.assertEqual(f"{'hit' if gemm['hit'] else 'miss'}: {gemm['reason']}", expected)
-            self.assertEqual(self.call(self.tree / "kernels").stdout.count("right"), 3)
+            yield self.tree / "kernels"
         for split in [0, 1]:
             self.write("gemm.cuh", (self.source / "gemm.cuh").read_text().replace("__syncthreads();", "__syncthreads(); __threadfence();"))
             self.build(FORGE_SPLIT_COMPILE=split)
             self.assertEqual([self.reuse(stage)[0].split(":")[0] for stage in ("ptxas", "host")], ["miss", "hit"])
-            self.assertEqual(self.call(self.tree / "kernels").stdout.count("right"), 3)
-        self.env["FORGE_SPLIT_COMPILE"] = 1
-        self.build("--clean-first")
-        self.assertEqual(self.reuse("compile"), ["hit: nothing changed"])
-        self.assertEqual(self.call(self.tree / "kernels").stdout.count("right"), 3)
+            yield self.tree / "kernels"
+
+    def reuses_of_gemm(self):
+        return [record for record in self.timeline() if record["source"] == "gemm.cu"][-1]["reuse"]
+
+
+class TestReusedCodeOnAGpu(NeedsGpu, SampleTest):
+    def test_the_sample_is_right_after_each_kind_of_hit(self):
+        for sample in self.builds_with_each_kind_of_hit("native"):
+            self.assertEqual(self.call(sample).stdout.count("right"), 3)
+
+
+class TestReusedSample(SampleTest):
+    def test_a_whole_result_is_the_very_object_that_was_stored(self):
+        self.assertEqual(len(list(self.builds_with_each_kind_of_hit(90))), 6)
+        gemm = self.tree / "CMakeFiles/kernels.dir/gemm.cu.o"
+        stored = gemm.read_bytes()
+        gemm.unlink()
+        self.build(FORGE_SPLIT_COMPILE=1)
+        self.assertEqual([reuse["reason"] for reuse in self.reuses_of_gemm()], ["nothing changed"])
+        self.assertTrue(gemm.read_bytes() == stored)

@@ -47,6 +47,19 @@ class TestReport(ProjectTest):
         self.assertEqual({event["tid"] for event in events}, {1, 2})
         self.assertIn("gemm.cu ptxas 90", [event["name"] for event in events])
 
+    def test_stages_that_ran_side_by_side_do_not_add_up(self):
+        self.bare_tree()
+        for spans, expected in [({"cudafe++": (0, 2), "cicc": (2, 5), "ptxas": (5, 9), "host": (9, 12)}, 12),
+                                ({"cudafe++": (0, 2), "cicc": (2, 5), "ptxas": (5, 9), "host": (5, 8)}, 9),
+                                ({"cudafe++": (0, 2), "cicc": (0, 3), "ptxas": (3, 7), "host": (2, 5)}, 7),
+                                ({"cudafe++": (0, 2), "cicc": (0, 3), "ptxas": (3, 7), "host": (2, 10)}, 10)]:
+            runs = [{"stage": stage, "arch": "80" * (stage in ("cicc", "ptxas")), "result": "done", "queued": start, "start": start, "end": end,
+                     "cpu": end - start} for stage, (start, end) in spans.items()]
+            (self.tree / "forge/timeline.jsonl").write_text(json.dumps(
+                {"version": 1, "build": "1-1", "source": "a.cu", "object": "a.o", "succeeded": True, "threads": 4, "start": 0, "end": expected,
+                 "runs": runs, "reuse": []}, separators=(",", ":")) + "\n")
+            self.assertEqual(json.loads(self.report("--json"))["totals"]["floor_seconds"], expected)
+
     def test_totals_and_compare(self):
         self.write_timeline(8)
         earlier = self.write("earlier.json", self.report("--json"))

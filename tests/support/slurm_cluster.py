@@ -119,6 +119,8 @@ class Cluster:
               for (name, node), port in zip(self.nodes.items(), ports)),
             "PartitionName=all Nodes=ALL Default=YES State=UP"]
         (folder / "slurm.conf").write_text("\n".join(lines) + "\n")
+        # Nothing here uses cgroups. The plugin for v2 would still want D-Bus, and make a scope of its own.
+        (folder / "cgroup.conf").write_text("CgroupPlugin=cgroup/v1\n")
 
     def __enter__(self) -> Cluster:
         try:
@@ -127,7 +129,7 @@ class Cluster:
             for name, node in self.nodes.items():
                 (self.folder / name).mkdir()
                 self.start(name, *node.prefix, self.programs["slurmd"], "-D", "-N", name, "-d", self.programs["slurmstepd"])
-            wait_until(lambda: self.ask("sinfo", "-hN", "-o%T").split() == ["idle"] * len(self.nodes), "the nodes did not start")
+            wait_until(self.nodes_are_ready, "the nodes did not start")
         except BaseException:
             self.__exit__()
             print(*(log.read_text()[-1500:] for log in self.folder.glob("*.out")), sep="\n", file=sys.stderr)
@@ -137,6 +139,11 @@ class Cluster:
     def __exit__(self, *_: object) -> None:
         for name in self.daemons:
             self.kill(name)
+
+    def nodes_are_ready(self) -> bool:
+        if any("slurmd initialization failed" in read(f"{self.folder}/{name}.out") for name in self.nodes):
+            raise RuntimeError("a node's daemon has ended")
+        return self.ask("sinfo", "-hN", "-o%T").split() == ["idle"] * len(self.nodes)
 
     def command_environment(self) -> dict[str, str]:
         return {**{name: value for name, value in os.environ.items() if not name.startswith("SLURM")}, **self.env}
