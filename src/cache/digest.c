@@ -9,7 +9,7 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { LARGE_FILE = 256 << 10, PIECE_BYTES = 32 << 10, FIRST_PROCESSOR_BYTES = 8192 };
+enum { LARGE_FILE = 256 << 10, FIRST_PROCESSOR_BYTES = 8192 };
 
 // A name that ends in '=' is whole. GCC, Clang and the assembler show us the rest of theirs.
 static const char *const VARIABLE_PREFIXES[] = {
@@ -34,7 +34,7 @@ bool file_has_settled(const struct stat *status) {
 
 static bool read_digest(const char *path, Hash *digest, struct stat *status) {
     // In pieces: a compiler can be hundreds of megabytes, and many launchers may meet it at once.
-    static char piece[PIECE_BYTES];
+    static char piece[LARGE_FILE];
     int descriptor = open(path, O_RDONLY | O_CLOEXEC);
     ssize_t got = -1;
     *digest = (Hash){1, 0}; // an empty file is not an absent one

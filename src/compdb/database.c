@@ -45,8 +45,6 @@ static void set_arguments(json_t *entry, Words words) {
     json_object_set_new(entry, "arguments", arguments);
 }
 
-// NVCC_PREPEND_FLAGS and NVCC_APPEND_FLAGS are not in the database, and an editor does not read
-// them.
 // In static mode, the command has its flag already.
 static Words with_threads(const Conversion *conversion, Words words, const NvccOptions *options,
                           const char *file) {
@@ -79,6 +77,7 @@ static json_t *convert_entry(Conversion *conversion, json_t *original, size_t in
         !text_equal(path_name(words.items[0]), "nvcc"))
         return entry;
     NvccOptions options = {0};
+    // An editor does not read NVCC_PREPEND_FLAGS and NVCC_APPEND_FLAGS, as nvcc will.
     if (style == FOR_CLANG)
         options = nvcc_call_options(words.items + 1, folder);
     else
