@@ -1,10 +1,13 @@
 """What the cache reuses, what it says about it, and how it fails."""
 
 import json
+import os
 import shutil
 import subprocess
 
 from harness import LEAN, NVCC, ROOT, TWO_ARCHITECTURES, CompileTest, NeedsGpu, ProjectTest, object_contents
+
+HOST_IS_CLANG = "clang" in os.environ.get("TEST_HOST_COMPILER", "")
 
 
 class TestReuse(CompileTest):
@@ -38,7 +41,8 @@ class TestReuse(CompileTest):
             for name in ["a.cu", "b.cu"]:
                 self.compare_with_plain(name, *LEAN)
                 proofs.append(sum(run["arch"] == "proof" for run in self.timeline()[-1]["runs"]))
-        self.assertEqual(proofs, [0, 0, 4, 0])
+        # Under Clang the host key holds positions, and so the main file's name.
+        self.assertEqual(proofs, [0, 0, 4, HOST_IS_CLANG])
         self.assertEqual(self.reuse("cicc") + self.reuse("host"), ["hit: proved unaffected"] * 2)
 
     def test_line_tables_follow_only_the_files_that_hold_device_code(self):
@@ -69,7 +73,8 @@ class TestReuse(CompileTest):
             for header in ["", text]:
                 self.write("a.h", header)
                 self.compare(*flags)
-            self.assertRegex(self.reuse("host")[0], f"^{host}")
+            if not HOST_IS_CLANG:  # which warns of other things
+                self.assertRegex(self.reuse("host")[0], f"^{host}")
 
     def test_idle_slots_compile_while_the_key_is_computed(self):
         slow = ('#include "a.h"\n__global__ void a(float *x) {\n#pragma unroll\n'

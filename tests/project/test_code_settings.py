@@ -62,7 +62,7 @@ class TestDebugInfo(SettingsTest):
             self.assertEqual(self.level("a.cu"), expected)
 
     def test_flags_are_settled_wherever_they_come_from(self):
-        self.write("a.cu", "static_assert(DIGIT == '7');\n" + CompileTest.KERNEL)
+        self.write("a.cu", "static_assert(DIGIT == '7', \"quoted\");\n" + CompileTest.KERNEL)
         options = self.write("options", "-DDIGIT='7' -optf inner")
         self.write("inner", '"-G"')
         for limit, flags, env, expected in [
