@@ -208,7 +208,8 @@ class TestWholeBuilds(ProjectTest):
     def test_a_straggler_listed_last_starts_in_the_first_wave(self):
         self.fake_project([0.05] * 20 + [1])
         self.configure()
-        self.assertRegex(self.helper("build", self.tree).stdout, r"(?s)\[22/2[23]\].*\nforge-parallel: finished in .* 21 jobs")
+        total = 22 if self.call("ninja", "--version").stdout.startswith("1.11") else 23  # 1.13 counts one more
+        self.assertRegex(self.helper("build", self.tree).stdout, rf"(?s)\[22/{total}\].*\nforge-parallel: finished in .* 21 jobs")
         self.build("--target", "clean")
         (self.top / "events").unlink()
         self.helper("build", self.tree)

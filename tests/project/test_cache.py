@@ -69,12 +69,11 @@ class TestReuse(CompileTest):
 
     def test_the_host_compiler_s_view_of_unused_declarations(self):
         for flags, text, host in [(["-O2"], "const int UNUSED = 1;", "hit"), (["-O2"], "constexpr long UNUSED = 8 << 30;", "miss"),
-                                  (["-Xcompiler=-Wpadded,-Wno-error"], "struct Unused { char a; int b; };", "miss")]:
+                                  (["-Xcompiler=-Wpadded,-Wno-error"], "struct Unused { char a; int b; };", "hit" if HOST_IS_CLANG else "miss")]:
             for header in ["", text]:
                 self.write("a.h", header)
                 self.compare(*flags)
-            if not HOST_IS_CLANG:  # which warns of other things
-                self.assertRegex(self.reuse("host")[0], f"^{host}")
+            self.assertRegex(self.reuse("host")[0], f"^{host}")
 
     def test_idle_slots_compile_while_the_key_is_computed(self):
         slow = ('#include "a.h"\n__global__ void a(float *x) {\n#pragma unroll\n'
@@ -232,6 +231,12 @@ class SampleTest(ProjectTest):
             self.build(FORGE_SPLIT_COMPILE=split)
             self.assertEqual([self.reuse(stage)[0].split(":")[0] for stage in ("ptxas", "host")], ["miss", "hit"])
             yield self.tree / "kernels"
+        gemm = self.tree / "CMakeFiles/kernels.dir/gemm.cu.o"
+        stored = gemm.read_bytes()
+        self.build("--clean-first", FORGE_SPLIT_COMPILE=1)
+        self.assertEqual([(reuse["hit"], reuse["reason"]) for reuse in self.reuses_of_gemm()], [(True, "nothing changed")])
+        self.assertTrue(gemm.read_bytes() == stored)
+        yield self.tree / "kernels"
 
     def reuses_of_gemm(self):
         return [record for record in self.timeline() if record["source"] == "gemm.cu"][-1]["reuse"]
@@ -244,11 +249,5 @@ class TestReusedCodeOnAGpu(NeedsGpu, SampleTest):
 
 
 class TestReusedSample(SampleTest):
-    def test_a_whole_result_is_the_very_object_that_was_stored(self):
-        self.assertEqual(len(list(self.builds_with_each_kind_of_hit(90))), 6)
-        gemm = self.tree / "CMakeFiles/kernels.dir/gemm.cu.o"
-        stored = gemm.read_bytes()
-        gemm.unlink()
-        self.build(FORGE_SPLIT_COMPILE=1)
-        self.assertEqual([reuse["reason"] for reuse in self.reuses_of_gemm()], ["nothing changed"])
-        self.assertTrue(gemm.read_bytes() == stored)
+    def test_each_kind_of_hit_without_a_gpu(self):
+        self.assertEqual(len(list(self.builds_with_each_kind_of_hit(90))), 7)

@@ -65,7 +65,7 @@ class TestStagesAhead(OneFileTest):
                 (host,) = self.runs("host")
                 self.assertEqual(len(self.runs("cicc")), architectures)
                 self.assertLess(host["start"], max(run["end"] for run in self.runs("ptxas")))
-                self.assertEqual({reuse.split(":")[0] for reuse in self.reuse("cicc") + self.reuse("host")}, {"miss"})
+                self.assertEqual([reuse.split(":")[0] for reuse in self.reuse("cicc") + self.reuse("host")], ["miss"] * (architectures + 1))
             self.assertEqual(len(self.runs("preprocess")), 1 + 2 * architectures)
 
     def test_a_first_compile_makes_its_stub_beside_cudafe(self):
