@@ -153,7 +153,7 @@ static pid_t start_early_compile(const Attempt *attempt, int key_passes) {
     const Lookup *lookup = attempt->lookup;
     const Job *job = lookup->context->job;
     if (lookup->context->settings.stage_launcher ||
-        idle_slots_beside(job, job->architectures * (key_passes + 1)) < 0)
+        idle_beside(job, job->architectures * (key_passes + 1)).slots < 0)
         return -1;
     pid_t helper = beside_start();
     if (helper != 0)

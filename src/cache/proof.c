@@ -60,7 +60,7 @@ static bool run_trial(const Trial *trial, const Bytes texts[VERSIONS]) {
     Bytes script = {0};
     const Job *job = lookup->context->job;
     bool side_by_side = trial->claim == BOTH_GIVE_THE_SAME &&
-                        idle_slots_beside(job, VERSIONS * job->architectures) >= 0;
+                        idle_beside(job, VERSIONS * job->architectures).slots >= 0;
     bytes_format(&script, "test -e %s && exit %d\n", words_quote(WORDS((char *)already)),
                  LAST_ERROR_STATUS + 1);
     for (size_t i = 0; i < VERSIONS; i++) {

@@ -54,13 +54,13 @@ static Words input_paths(const RemoteStage *stage) {
 }
 
 // -1 if it cannot be made.
-static int write_order(const RemoteStage *stage) {
+static int write_order(const RemoteStage *stage, ToolMemory memory) {
     const Lookup *lookup = stage->lookup;
     StageKind kind = lookup->work.kind;
     Store store = digest_store(lookup);
     Order order = {.terms = {kind, lookup->context->job->on_terminal,
                              lookup_tool(store, kind, stage->call->words),
-                             remote_stage_view(kind, stage->call), store.max_size},
+                             remote_stage_view(kind, stage->call), store.max_size, memory},
                    .folder = path_absolute(".", NULL),
                    .store = store.folder,
                    .words = stage->call->words,
@@ -100,7 +100,7 @@ static StepEnd give_up(const Step *step, StepEnd end, const char *reason) {
 static StepEnd run_on_node(Courier *courier, Step *step, Outcome *outcome) {
     RemoteStage *stage = (RemoteStage *)courier;
     ArenaMark mark = arena_mark();
-    int order = write_order(stage);
+    int order = write_order(stage, step->memory);
     arena_release(mark); // hundreds of steps may be in flight, so none holds megabytes meanwhile
     if (order < 0)
         return give_up(step, STEP_FAILED, "its input cannot be read");

@@ -39,13 +39,13 @@ void splitting_apply(const JobContext *context, Work *work) {
         (work->kind == STAGE_PTXAS && !has_large_ptx(work->command.words)))
         return;
     // One is left for the host compile.
-    long idle = idle_slots_beside(job, job->architectures + (work->kind == STAGE_CICC));
-    long threads = MIN(1 + idle / job->architectures, MOST_SPLIT_THREADS);
+    Idle idle = idle_beside(job, job->architectures + (work->kind == STAGE_CICC));
+    long threads = MIN(1 + idle.slots / job->architectures, MOST_SPLIT_THREADS);
     // cicc gives the same code with any number of threads but one. It uses the second only briefly,
     // so a busy build cannot spare it a slot.
     work->shares_one_cpu = work->kind == STAGE_CICC && threads < 2 && !job->allocation.id;
     if (work->kind == STAGE_CICC ||
-        (context->settings.split_compile && job->budget.threads > 1 && is_among_last_files(job)))
+        (context->settings.split_compile && job->budget.threads > 1 && idle.is_near_the_end))
         threads = MAX(threads, 2);
     if (threads < 2)
         return;

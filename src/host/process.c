@@ -16,7 +16,7 @@ typedef struct {
     const char *name;
     char state; // 0 if there is no such process
     pid_t parent;
-    long threads, cpu;
+    Words fields; // from the state on
 } Status;
 
 typedef struct {
@@ -24,29 +24,27 @@ typedef struct {
     size_t count, capacity;
 } Family;
 
+// See proc(5).
+enum { STATE_FIELD = 3, PARENT_FIELD = 4, START_TIME_FIELD = 22, CPU_FIELD = 39 };
+
+static uint64_t number_in(const Status *status, size_t field) {
+    size_t index = field - STATE_FIELD;
+    return index < status->fields.count ? strtoull(status->fields.items[index], NULL, 10) : 0;
+}
+
 static Status read_status(pid_t pid) {
-    // See proc(5).
-    enum {
-        STATE_FIELD = 3,
-        PARENT_FIELD = 4,
-        THREADS_FIELD = 20,
-        START_TIME_FIELD = 22,
-        CPU_FIELD = 39
-    };
     Status status = {.id.pid = pid, .name = ""};
     const char *text = file_text(text_format("/proc/%d/stat", pid));
     const char *open = strchr(text, '('), *close = strrchr(text, ')');
     if (!open || !close)
         return status;
-    Words fields = words_split(close + 1, " ");
-    if (fields.count <= CPU_FIELD - STATE_FIELD)
+    status.fields = words_split(close + 1, " ");
+    if (status.fields.count <= START_TIME_FIELD - STATE_FIELD)
         return status;
     status.name = text_copy(open + 1, (size_t)(close - open - 1));
-    status.state = fields.items[0][0];
-    status.parent = (pid_t)strtol(fields.items[PARENT_FIELD - STATE_FIELD], NULL, 10);
-    status.id.start_time = strtoull(fields.items[START_TIME_FIELD - STATE_FIELD], NULL, 10);
-    status.threads = strtol(fields.items[THREADS_FIELD - STATE_FIELD], NULL, 10);
-    status.cpu = strtol(fields.items[CPU_FIELD - STATE_FIELD], NULL, 10);
+    status.state = status.fields.items[0][0];
+    status.parent = (pid_t)number_in(&status, PARENT_FIELD);
+    status.id.start_time = number_in(&status, START_TIME_FIELD);
     return status;
 }
 
@@ -111,16 +109,22 @@ static void add_children(Family *family, pid_t pid) {
     }
 }
 
-void process_confine_threads(pid_t pid) {
+bool process_confine_threads(pid_t pid) {
     ArenaMark mark = arena_mark();
-    Status status = read_status(pid);
-    Family threads = status.threads > 1 ? threads_of(pid) : (Family){0};
-    cpu_set_t own;
-    CPU_ZERO(&own);
-    CPU_SET((size_t)status.cpu, &own);
-    for (size_t i = 0; i < threads.count; i++)
-        sched_setaffinity(threads.pids[i], sizeof own, &own);
+    bool has_several = threads_of(pid).count > 1;
+    if (has_several) {
+        Status status = read_status(pid);
+        cpu_set_t own;
+        CPU_ZERO(&own);
+        CPU_SET(number_in(&status, CPU_FIELD), &own);
+        // The first goes first, so that a thread that it starts meanwhile inherits the CPU.
+        sched_setaffinity(pid, sizeof own, &own);
+        Family threads = threads_of(pid);
+        for (size_t i = 0; i < threads.count; i++)
+            sched_setaffinity(threads.pids[i], sizeof own, &own);
+    }
     arena_release(mark);
+    return has_several;
 }
 
 static Family family_of(pid_t root) {

@@ -43,8 +43,9 @@ size_t process_signal_descendants(int signal_number);
 // Signals another process and its descendants.
 void process_signal_tree(ProcessId root, int signal_number);
 
-// If it has several threads, keeps them all to the CPU that its first one last ran on.
-void process_confine_threads(pid_t pid);
+// Keeps its threads to the CPU that the first one last ran on. False if it has only that one so
+// far.
+bool process_confine_threads(pid_t pid);
 
 // As they were when first asked for under the present parent.
 Ancestors process_ancestors(void);

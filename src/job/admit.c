@@ -5,12 +5,10 @@
 #include "host/events.h"
 #include "host/lifeline.h"
 #include "host/lock.h"
-#include "host/resources.h"
 #include "job/failure.h"
 #include "policy/budget.h"
 #include "policy/window.h"
 #include "sched/jobserver.h"
-#include "trace/trace.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -61,7 +59,7 @@ Request admit_request(const Job *job, StageKind kind, const char *arch) {
 }
 
 // Follows the child until it ends or has to be ended, and returns the last ruling.
-static Ruling watch(int ticket, Child *child, Run *run, bool shares_one_cpu) {
+static Ruling watch(int ticket, Child *child, Run *run, bool is_to_be_confined) {
     StageSample sample = {.child = child->pid, .memory.largest = child->pid, .is_urgent = true};
     for (double last = clock_now(); child->pid; sample.is_urgent = false) {
         Ruling ruling = ledger_report(ticket, sample);
@@ -77,8 +75,8 @@ static Ruling watch(int ticket, Child *child, Run *run, bool shares_one_cpu) {
         double gap = clock_now() - last;
         last += gap;
         run->paused_seconds += sample.is_stopped || gap > STOPPED_GAP_SECONDS ? gap : 0;
-        if (child->pid && shares_one_cpu)
-            process_confine_threads(child->pid);
+        if (child->pid && is_to_be_confined)
+            is_to_be_confined = !process_confine_threads(child->pid);
         if (child->pid) {
             sample.memory = process_tree_memory(child->pid);
             run_note_size(run, sample.memory.resident);
@@ -167,10 +165,11 @@ static Outcome attempt_step(const Work *work, Step *step, Ticket *next) {
     return outcome;
 }
 
-// They take up to an eighth more memory. A stage that had to wait gets those that another just
-// freed.
-static bool suits_huge_pages(const Run *run, int kills) {
-    return !kills && (run->started - run->queued > LEAST_WAIT_SECONDS || !host_gives_pages_back());
+// A stage that had to wait gets the memory of the one that made room for it.
+static ToolMemory memory_for(const Run *run, bool was_killed_before) {
+    if (was_killed_before)
+        return MEMORY_SHORT;
+    return clock_now() - run->queued > LEAST_WAIT_SECONDS ? MEMORY_JUST_FREED : MEMORY_UNUSED;
 }
 
 static Outcome attempt(Job *job, const Work *work, Request *request, Run *run, int kills) {
@@ -181,13 +180,14 @@ static Outcome attempt(Job *job, const Work *work, Request *request, Run *run, i
     int ticket = job_is_over(job) ? NO_TICKET : admit_acquire(job, request, &grant);
     request->ticket.reserved = grant.reserved;
     bool runs = grant.was_granted && !job_is_over(job);
+    ToolMemory memory = memory_for(run, kills || request->ticket.step_memory);
     if (runs && grant.is_remote && work->courier) {
-        Step step = {job, ticket, request->ticket.slots, grant, run};
+        Step step = {job, ticket, request->ticket.slots, grant, run, memory};
         outcome = attempt_step(work, &step, &request->ticket);
     } else if (runs) {
         run->started = clock_now();
         Command command = work->command;
-        command.environment = suits_huge_pages(run, kills) ? trace_tool_environment() : NULL;
+        command.environment = trace_tool_environment(memory);
         Child child = child_start(command);
         RunResult result = supervise(job, work, ticket, &child, run);
         outcome = child.outcome;

@@ -4,6 +4,7 @@
 
 #include "host/child.h"
 #include "job/job.h"
+#include "trace/trace.h"
 
 enum { MOST_ATTEMPTS = 3 };
 
@@ -13,6 +14,7 @@ typedef struct {
     int ticket, slots;
     Grant grant;
     Run *run;
+    ToolMemory memory;
 } Step;
 
 // Makes that attempt. On STEP_DONE the stage's files are in place, and `outcome` is filled in.

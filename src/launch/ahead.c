@@ -47,7 +47,7 @@ void ahead_begin(const JobContext *context, Words nvcc) {
         symlink(path_self(), path_join(job->folder, AHEAD_PROGRAM)) == 0;
     job->has_host_ahead = false;
     if (job->looks_ahead && guesses_load(context, "").module_id.size &&
-        idle_slots_beside(job, 1) > 0)
+        idle_beside(job, 1).slots > 0)
         start(job, WORDS("device"), words_from(environ));
 }
 
@@ -66,6 +66,12 @@ static bool is_worth_it(const Job *job, const char *host_text) {
            history_estimate(&job->history, STAGE_HOST, "").seconds >= SLOW_SECONDS;
 }
 
+// After cicc nothing is guessed, so it is as good a use of a slot as any other stage.
+static bool has_room_for_host(const Job *job, const char *stage_output) {
+    Idle idle = idle_beside(job, job->architectures);
+    return idle.slots > 0 || (idle.is_near_the_end && is_large_ptx(stage_output));
+}
+
 void ahead_after_stage(const JobContext *context, const Work *work, Words environment) {
     Job *job = context->job;
     const char *stub = words_value(work->command.words, STUB_FLAG),
@@ -73,7 +79,7 @@ void ahead_after_stage(const JobContext *context, const Work *work, Words enviro
     // nvcc names the host pass's preprocessed text so.
     if (job->looks_ahead && work->kind == STAGE_PREPROCESS && output &&
         text_ends(output, ".cpp4.ii") && file_size(output) >= LARGE_HOST_TEXT &&
-        !guesses_load(context, "").stub.size && idle_slots_beside(job, job->architectures) > 0)
+        !guesses_load(context, "").stub.size && idle_beside(job, job->architectures).slots > 0)
         start(job, WORDS("stub"), environment);
     if (!job->looks_ahead || !stub || !text_ends(stub, ".stub.c"))
         return;
@@ -85,10 +91,7 @@ void ahead_after_stage(const JobContext *context, const Work *work, Words enviro
         return;
     if (work->kind == STAGE_CICC)
         guesses_save(context, words_value(work->command.words, MODULE_ID_FLAG), stub);
-    // With the real stub nothing is guessed, so it is as good a use of a slot as any other stage.
-    bool precedes_long_tail = is_large_ptx(output) && is_among_last_files(job);
-    if (!job->has_host_ahead &&
-        (precedes_long_tail || idle_slots_beside(job, job->architectures) > 0) &&
+    if (!job->has_host_ahead && has_room_for_host(job, output) &&
         !atomic_exchange(&job->has_host_ahead, true))
         start(job,
               WORDS("host", (char *)host_text,
@@ -120,7 +123,7 @@ static void run_device_stages(const JobContext *context, const DryRun *plan) {
     Bytes module_id = guesses_load(context, "").module_id;
     Words cicc;
     size_t next = 0;
-    for (long idle = idle_slots_beside(job, 1); idle > 0 && (cicc = next_cicc(plan, &next)).count;
+    for (long idle = idle_beside(job, 1).slots; idle > 0 && (cicc = next_cicc(plan, &next)).count;
          idle--) {
         if (words_have(cicc, "--gen_module_id_file") ||
             !file_write(words_value(cicc, MODULE_ID_FLAG), module_id))

@@ -6,7 +6,6 @@
 #include "cache/inputs.h"
 #include "cache/remote_stage.h"
 #include "host/events.h"
-#include "host/resources.h"
 #include "job/failure.h"
 #include "remote/order.h"
 #include "remote/parcel.h"
@@ -59,7 +58,7 @@ static Outcome run_tool(Visit *visit) {
     run->started = clock_now();
     Child child = child_start(
         (Command){.words = words,
-                  .environment = host_gives_pages_back() ? NULL : trace_tool_environment(),
+                  .environment = trace_tool_environment(visit->order.terms.memory),
                   .output = visit->order.terms.on_terminal ? OUTPUT_TERMINAL : OUTPUT_SEPARATE});
     for (double beaten = run->started; !child_wait(&child, SAMPLE_SECONDS);) {
         uint64_t resident = process_tree_memory(child.pid).resident;

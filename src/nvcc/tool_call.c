@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/path.h"
+#include "base/units.h"
 #include "trace/trace.h"
 
 #include <stdlib.h>
@@ -248,6 +249,10 @@ Bytes stub_without_names(const ToolCall *call, Bytes stub) {
 Bytes stub_with_names(const ToolCall *call, Bytes stub) {
     stub = rename_in(stub, FATBIN_PLACEHOLDER, tool_call_path(call, FILE_FATBIN_NAME));
     return rename_in(stub, STUB_PLACEHOLDER, tool_call_path(call, FILE_STUB));
+}
+
+bool is_large_ptx(const char *path) {
+    return path && text_ends(path, ".ptx") && file_size(path) >= MIB;
 }
 
 const char *tool_call_libdevice(void) {

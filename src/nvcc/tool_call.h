@@ -48,5 +48,7 @@ bool tool_call_read_stub(const ToolCall *call, Bytes *stub);
 
 // For a stage that does not run under the trace: tells the trace what it would have seen.
 void tool_call_note_in_trace(const ToolCall *call);
+// Whether ptxas could take long on this file. A smaller one takes it about a second, or less.
+bool is_large_ptx(const char *path);
 // The library that cicc loads.
 const char *tool_call_libdevice(void);

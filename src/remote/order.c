@@ -8,7 +8,7 @@
 const char STEP_VERB[] = "run-step";
 
 // Raise it when an order or a reply changes.
-enum { STEP_FORMAT = 2 };
+enum { STEP_FORMAT = 3 };
 
 static const char BEAT[] = "forge-beat ", REPLY[] = "forge-reply ";
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "job/job.h"
+#include "trace/trace.h"
 
 // The verb that runs on the node.
 extern const char STEP_VERB[];
@@ -13,6 +14,7 @@ typedef struct {
         bool on_terminal;
         Hash tool, view; // see cache/remote_stage.h
         uint64_t store_size;
+        ToolMemory memory;
     } terms;
     const char *folder; // the working one
     const char *store;  // the cache's, which knows the digests of large tools if the node shares it

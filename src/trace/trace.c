@@ -2,6 +2,7 @@
 
 #include "base/embed.h"
 #include "base/file.h"
+#include "host/resources.h"
 #include "preload/huge_pages.h"
 
 #include <stdlib.h>
@@ -63,9 +64,15 @@ bool trace_got_in_the_way(const Trace *trace, Bytes events, const Outcome *outco
            (trace->library >= 0 && bytes_contain(outcome->err, path_of(trace->library)));
 }
 
-char **trace_tool_environment(void) {
+// They take up to an eighth more memory, and are slow to come back from a virtual machine's host.
+static bool suits_huge_pages(ToolMemory memory) {
+    return memory == MEMORY_JUST_FREED || (memory == MEMORY_UNUSED && !host_gives_pages_back());
+}
+
+char **trace_tool_environment(ToolMemory memory) {
     const char *tunables = getenv(TUNABLES_VARIABLE);
-    if (!getenv(TRACE_LOG_VARIABLE) || (tunables && strstr(tunables, HUGE_PAGES_TUNABLE)))
+    if (!getenv(TRACE_LOG_VARIABLE) || (tunables && strstr(tunables, HUGE_PAGES_TUNABLE)) ||
+        !suits_huge_pages(memory))
         return NULL;
     Words environment = WORDS(text_format("%s=%s%s%s", TUNABLES_VARIABLE, HUGE_PAGES_SETTING,
                                           tunables ? ":" : "", tunables ? tunables : ""));

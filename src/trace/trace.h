@@ -17,9 +17,12 @@ Bytes trace_finish(Trace *trace);
 // Whether the library failed to load, so that the command must be run again without it.
 bool trace_got_in_the_way(const Trace *trace, Bytes events, const Outcome *outcome);
 
+// The memory that a tool is about to get. It is short if the tool has been killed before.
+typedef enum { MEMORY_UNUSED, MEMORY_JUST_FREED, MEMORY_SHORT } ToolMemory;
+
 // The environment for a tool inside a trace, which has it use huge pages; or NULL for this
 // process's own. Our own processes go without, since they are many and have to stay small.
-char **trace_tool_environment(void);
+char **trace_tool_environment(ToolMemory memory);
 
 // For a stand-in: gives the trace around it some events, or one about a path.
 void trace_pass_on(Bytes events);

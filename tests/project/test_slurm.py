@@ -298,6 +298,19 @@ class TestSlurmFaults(SlurmTest):
         first, again = self.runs(stage="cicc", arch=self.runs(stage="cicc", result="killed")[0]["arch"])[:2]
         self.assertGreaterEqual(again["step_memory"], 2 * first["step_memory"])
 
+    def test_a_stage_that_was_killed_is_tried_again_without_huge_pages(self):
+        self.allocate(Node(4))
+        self.write("host/sys/module/page_reporting/parameters/page_reporting_order", "-1\n")
+        process = self.start_compile(FORGE_HOST_ROOT=self.source / "host", FORGE_MEMORY="4G")
+        _, first = self.catch_cicc()
+        arch = re.search(r"compute_\d+", read(f"/proc/{first}/cmdline"))[0]
+        self.assertIn("hugetlb=1", read(f"/proc/{first}/environ"))
+        signal_all([first], signal.SIGKILL)
+        second = self.wait_for(lambda: [variables for _, pid in self.on_nodes("cicc")
+                                        if pid != first and arch in read(f"/proc/{pid}/cmdline") and (variables := read(f"/proc/{pid}/environ"))])[0]
+        self.assertNotIn("hugetlb", second)
+        self.finish_compile(process)
+
     def test_a_killed_controller_leaves_the_work_to_this_machine(self):
         self.allocate(Node(2), settings=["MessageTimeout=2"])
         process = self.start_compile()
