@@ -51,7 +51,8 @@ int command_link(const Invocation *invocation) {
     link_contents(path_join(toolkit, "bin"), programs, "nvcc");
     make_link(path_join(programs, REAL_NVCC_LINK), path_absolute(nvcc, NULL));
     make_link(path_join(programs, "nvcc"), path_of_helper());
-    printf("export CUDA_HOME=%s PATH=%s:\"$PATH\"\n", words_quote(WORDS((char *)folder)),
-           words_quote(WORDS((char *)programs)));
+    // CMake prefers an nvcc beside the C++ compiler to the one on the PATH.
+    printf("export CUDA_HOME=%s CUDACXX=%s PATH=%s:\"$PATH\"\n", words_quote(WORDS((char *)folder)),
+           words_quote(WORDS(path_join(programs, "nvcc"))), words_quote(WORDS((char *)programs)));
     return EXIT_SUCCESS;
 }

@@ -214,7 +214,7 @@ Outcome compile_run(JobContext *context, Launch launch) {
         launch.request.source || (launch.is_nvcc && (words_have(launch.words, "-dlink") ||
                                                      words_have(launch.words, "--device-link")));
     if (makes_object && launch.compiler == 0)
-        making.launch.words = wrapper_skip(launch.words);
+        making.launch.words = wrapper_replace(launch.words);
     making.is_script = is_script(making.launch.words.items[0]);
     making.is_cacheable = makes_object && context->settings.cache_enabled &&
                           !launch.request.outer_launcher && !launch.request.only_preprocesses &&

@@ -18,8 +18,28 @@ static const char *find(const char *program) {
     return path ? path : "";
 }
 
+static bool is_literal(const char *text) {
+    return !strpbrk(text, "$`\\|&;<>(){}[]*?~#!\r");
+}
+
+// Moves the settings of nvcc's own variables from the front of `words`, and returns the rest. Any
+// other variable could reach us, or the search for the program, and is left as it is.
+static Words take_variables(char **words, Words *variables) {
+    for (; *words && text_starts(*words, "NVCC_") &&
+           (*words)[strspn(*words, "ABCDEFGHIJKLMNOPQRSTUVWXYZ_")] == '=';
+         words++)
+        words_add(variables, *words);
+    return words_from(words);
+}
+
+static bool read_export(const char *line, Words *variables) {
+    return text_starts(line, "export ") && is_literal(line) &&
+           words_split_quoted(line).count > 1 &&
+           !take_variables(words_split_quoted(line).items + 1, variables).count;
+}
+
 // The script's only command, or NULL.
-static const char *only_command(const char *script) {
+static const char *only_command(const char *script, Words *variables) {
     Words lines = words_split(script, "\n");
     Words shell = words_split(text_starts(script, "#!") ? lines.items[0] + 2 : "", " /");
     if (!shell.count || !TEXT_IS_ANY(shell.items[shell.count - 1], "sh", "bash", "dash"))
@@ -31,17 +51,14 @@ static const char *only_command(const char *script) {
             continue;
         if (command)
             return NULL;
-        command = line;
+        if (!read_export(line, variables))
+            command = line;
     }
     return command;
 }
 
-static bool is_literal(const char *text) {
-    return !strpbrk(text, "$`\\|&;<>(){}[]*?~#!\r");
-}
-
 // False, with the command as it was, unless the program is such a script or link.
-static bool skip_one(Words *command) {
+static bool skip_one(Words *command, Words *variables) {
     if (is_helper(find(command->items[0]))) {
         const char *real =
             is_named_compiler(command->items[0]) ? find_real_compiler(command->items[0]) : NULL;
@@ -53,7 +70,7 @@ static bool skip_one(Words *command) {
     }
     Bytes script;
     const char *line = file_read_limited(find(command->items[0]), LONGEST_SCRIPT, &script)
-                           ? only_command(script.data)
+                           ? only_command(script.data, variables)
                            : NULL;
     const char *arguments = line ? strstr(line, text_format(" %s", ARGUMENTS)) : NULL;
     if (!arguments)
@@ -62,11 +79,13 @@ static bool skip_one(Words *command) {
                *after = arguments + 1 + strlen(ARGUMENTS);
     Words words =
         words_split_quoted(text_starts(before, "exec ") ? before + strlen("exec ") : before);
+    if (words.count && TEXT_IS_ANY(words.items[0], "env", "/usr/bin/env"))
+        words = take_variables(words.items + 1, variables);
     bool stands_alone =
         (!*after || *after == ' ') &&
         words_split_quoted(text_format("%s x", before)).count > words_split_quoted(before).count;
     if (!words.count || !stands_alone || !is_literal(before) || !is_literal(after) ||
-        !*find(words.items[0]))
+        strchr(words.items[0], '=') || !*find(words.items[0]))
         return false;
     words.items[0] = (char *)find(words.items[0]);
     words_add_all(&words, command->items + 1);
@@ -75,12 +94,27 @@ static bool skip_one(Words *command) {
     return true;
 }
 
-Words wrapper_skip(Words command) {
+static Words skip_all(Words command, Words *variables) {
     Words inner = command;
     int scripts = 0;
-    while (scripts < MOST_SCRIPTS && skip_one(&inner))
+    while (scripts < MOST_SCRIPTS && skip_one(&inner, variables))
         scripts++;
-    return scripts && is_known_compiler(inner.items[0]) ? inner : command;
+    if (scripts && is_known_compiler(inner.items[0]))
+        return inner;
+    variables->count = 0;
+    return command;
+}
+
+Words wrapper_skip(Words command) {
+    return skip_all(command, &(Words){0});
+}
+
+Words wrapper_replace(Words command) {
+    Words variables = {0};
+    command = skip_all(command, &variables);
+    for (size_t i = 0; i < variables.count; i++)
+        putenv(variables.items[i]);
+    return command;
 }
 
 bool is_script(const char *program) {
@@ -98,7 +132,7 @@ bool is_known_compiler(const char *program) {
     char real[PATH_MAX];
     if (!realpath(find(program), real) || is_script(real))
         return false;
-    Words parts = words_split(path_name(real), "-");
+    Words parts = words_split(path_name(real), "-.");
     if (words_have(parts, "nvcc") || words_have(parts, "clang") || words_have(parts, "clang++"))
         return true;
     // Compiler caches and vendors' wrappers are installed under GCC's names too.

@@ -1,9 +1,11 @@
 """A scratch CMake project, with a budget of its own, for each test."""
 
 import contextlib
+import functools
 import json
 import os
 import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -23,6 +25,25 @@ HELPER = BUILT / "forge-parallel"
 FAKE_STAGE = BUILT / "tests/fake-stage"
 MODULE = ROOT / "cmake/ForgeParallel.cmake"
 NVCC = os.environ.get("TEST_NVCC") or shutil.which("nvcc")
+
+
+def plan_of_nvcc():
+    return subprocess.run([NVCC, "--dryrun", "-c", "a.cu"], capture_output=True, text=True, check=True).stderr
+
+
+@functools.cache
+def host_compiler():
+    """The g++ that nvcc calls. It may be older than the one on the PATH, which nvcc would refuse."""
+    called = shlex.split(re.search(r"^#\$ (.*) -D__CUDA_ARCH", plan_of_nvcc(), re.M)[1])[0]
+    return shutil.which(re.sub(r"gcc(?=[^/]*$)", "g++", called))
+
+
+@functools.cache
+def real_nvcc():
+    """The toolkit's own program, behind any script."""
+    here = Path(re.search(r"_HERE_=(.*)", plan_of_nvcc())[1])
+    return max(here.glob("nvcc*"), key=lambda path: path.stat().st_size)
+
 
 KERNEL = "__global__ void NAME(float *x) { x[threadIdx.x] = sinf(x[0]); }\n"
 TWO_ARCHITECTURES = ["-gencode=arch=compute_80,code=sm_80", "-gencode=arch=compute_90,code=sm_90"]
@@ -71,8 +92,7 @@ class ProjectTest(unittest.TestCase):
                         FORGE_THREADS="2", LC_ALL="C")
         if self.lean:
             self.env["NVCC_PREPEND_FLAGS"] = " ".join([*LEAN[:-1], shutil.copy(LEAN[-1], self.top)])
-        if "TEST_HOST_COMPILER" in os.environ:
-            self.env["NVCC_CCBIN"] = os.environ["TEST_HOST_COMPILER"]
+        self.env["NVCC_CCBIN"] = os.environ.get("TEST_HOST_COMPILER") or host_compiler()
 
     def write(self, name, text):
         path = self.source / name
@@ -116,8 +136,8 @@ class ProjectTest(unittest.TestCase):
             self.call(folder / "bin/pip", "install", "--upgrade", *packages)
         return folder / "bin"
 
-    def project(self, body, languages="CUDA", include=True):
-        self.write("CMakeLists.txt", f"cmake_minimum_required(VERSION 3.22)\nproject(test LANGUAGES {languages})\n"
+    def project(self, body, languages="CUDA", include=True, policies="4.4"):
+        self.write("CMakeLists.txt", f"cmake_minimum_required(VERSION {policies})\nproject(test LANGUAGES {languages})\n"
                    + (f'include("{MODULE}")\n' if include else "") + body + "\n")
 
     def known_compilers(self):
@@ -143,8 +163,8 @@ class ProjectTest(unittest.TestCase):
                 folder = (tree or self.tree) / "CMakeFiles" / path.parent.name
                 folder.mkdir(parents=True, exist_ok=True)
                 shutil.copy(path, folder)
-        return self.call("cmake", "-S", self.source, "-B", tree or self.tree, "-G", generator, "-Werror=dev",
-                         "--no-warn-unused-cli", "-DCMAKE_CUDA_ARCHITECTURES=80-real", *own, *options, **keywords)
+        return self.call("cmake", "-S", self.source, "-B", tree or self.tree, "-G", generator, "-Werror=author",
+                         "-Wno-unused-cli", "-DCMAKE_CUDA_ARCHITECTURES=80-real", *own, *options, **keywords)
 
     def build(self, *options, tree=None, **keywords):
         return self.call("cmake", "--build", tree or self.tree, *options, **keywords)

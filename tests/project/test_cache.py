@@ -5,7 +5,7 @@ import os
 import shutil
 import subprocess
 
-from harness import LEAN, NVCC, ROOT, TWO_ARCHITECTURES, CompileTest, NeedsGpu, ProjectTest, object_contents
+from harness import LEAN, NVCC, ROOT, TWO_ARCHITECTURES, CompileTest, NeedsGpu, ProjectTest, object_contents, real_nvcc
 
 HOST_IS_CLANG = "clang" in os.environ.get("TEST_HOST_COMPILER", "")
 
@@ -193,7 +193,7 @@ class TestCacheLimits(CompileTest):
         names = ["NVVMIR_LIBRARY_DIR", "PATH", "INCLUDES", "SYSTEM_INCLUDES"]
         self.write("toolkit/nvcc.profile", f"CICC_PATH = {self.source}/toolkit/stage\n"
                    + "".join(f"{name} = {plan[name]}\n" for name in names if name in plan))
-        nvcc = shutil.copy(f"{plan['_HERE_']}/nvcc", self.source / "toolkit/nvcc")
+        nvcc = shutil.copy(real_nvcc(), self.source / "toolkit/nvcc")
         self.bare_tree(nvcc)
         return nvcc
 

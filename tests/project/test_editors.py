@@ -2,9 +2,8 @@
 
 import json
 import shlex
-import shutil
 
-from harness import NVCC, ProjectTest, kernel, optional_tool
+from harness import NVCC, ProjectTest, host_compiler, kernel, optional_tool
 
 THRUST = """#include <thrust/device_vector.h>
 #include <thrust/reduce.h>
@@ -28,7 +27,7 @@ class TestDatabase(ProjectTest):
         for generator in ["Ninja", "Unix Makefiles"]:
             self.tree = self.top / generator
             source = self.write("a.cu", THRUST)
-            self.configure("-DCMAKE_CUDA_HOST_COMPILER=g++", generator=generator)
+            self.configure(f"-DCMAKE_CUDA_HOST_COMPILER={host_compiler()}", generator=generator)
             self.helper("compdb", self.tree)
             check = [clangd, f"--compile-commands-dir={self.tree}/forge", f"--check={source}", "--check-locations=false"]
             self.assertIn(" 0 errors", self.call(*check).stderr)
@@ -124,7 +123,7 @@ class TestAskingTheCompilers(ProjectTest):
     def test_what_wrappers_add_and_how_often_they_are_asked(self):
         # As sccache does, this one fails on a compile whose source it cannot read.
         nvcc = self.script("bin/nvcc", f'echo >> {self.top}/calls\ncase " $* " in *" -c "*) exit 2;; esac\nexec {NVCC} -DFROM_NVCC "$@"')
-        host = self.script("mpicxx", f'exec {shutil.which("g++")} -DFROM_THE_HOST -I{self.top}/source/mpi "$@"')
+        host = self.script("mpicxx", f'exec {host_compiler()} -DFROM_THE_HOST -I{self.top}/source/mpi "$@"')
         self.write("mpi/mpi.h", "")
         self.write("0.cu", '#include <mpi.h>\n#include <nv/target>\nstatic_assert(FROM_NVCC && FROM_THE_HOST && NUMBER == 0, "");\n')
         entries = self.convert(*([nvcc, "-ccbin", host, f"-DNUMBER={i}", "-c", "-o", f"{i}.o", f"{i}.cu"] for i in range(50)))

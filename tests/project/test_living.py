@@ -7,7 +7,7 @@ import re
 import signal
 import socket
 
-from harness import (FOUR_ARCHITECTURES, MODULE, NVCC, TWO_ARCHITECTURES, ProjectTest, Watch, kernel,
+from harness import (FOUR_ARCHITECTURES, MODULE, NVCC, TWO_ARCHITECTURES, ProjectTest, Watch, host_compiler, kernel, real_nvcc,
                      object_contents, optional_tool)
 
 
@@ -202,18 +202,16 @@ class TestPassingThrough(ProjectTest):
         for flags in [["-gencode=arch=compute_90,code=compute_90", "-gencode=arch=compute_90a,code=sm_90a"],
                       ["-gencode=arch=compute_120a,code=sm_120a"], ["-arch=all-major"], ["-arch=native"],
                       ["--no-such-flag"], ["-Xptxas=--no-such-flag"], ["-forward-unknown-to-host-compiler", "-fwrapv"],
-                      ["-ccbin", "/usr/bin"], ["-dc"]]:
+                      ["-ccbin", os.path.dirname(host_compiler())], ["-dc"]]:
             with self.subTest(flags):
                 self.compare_with_plain("a.cu", *flags)
                 self.assertTrue("--no-such-flag" in flags or "cudafe++" in [run["stage"] for run in self.timeline()[-1]["runs"]])
 
     def test_native_architecture_behind_a_script(self):
         self.write("a.cu", kernel("a"))
-        plan = self.call(NVCC, "--dryrun", "-c", "a.cu").stderr
-        real = re.search(r"_HERE_=(.*)", plan)[1] + "/nvcc"
         for name, line, stage in [("forwards", "# A comment.", "ptxas"), ("acts", "test -d /", "compile")]:
             with self.subTest(name):
-                nvcc = self.script(f"{name}/nvcc", f'\n{line}\nexec {real} "$@"\n')
+                nvcc = self.script(f"{name}/nvcc", f'\n{line}\nexec {real_nvcc()} "$@"\n')
                 self.bare_tree(nvcc)
                 self.compare_with_plain("a.cu", "-arch=native", nvcc=nvcc)
                 self.assertIn(stage, [run["stage"] for run in self.timeline()[-1]["runs"]])
@@ -221,9 +219,9 @@ class TestPassingThrough(ProjectTest):
     def test_options_files_and_flag_variables(self):
         self.write("a.cu", 'static_assert(sizeof(TEXT) == 4, "");\n' + kernel("a"))
         self.write("options", '"-DTEXT=unsigned int"\n' + "\n".join(TWO_ARCHITECTURES))
-        self.assertEqual(self.compare_with_plain("a.cu", "--options-file", "options", NVCC_PREPEND_FLAGS=" -ccbin=g++ -w")[0], 0)
+        self.assertEqual(self.compare_with_plain("a.cu", "--options-file", "options", NVCC_PREPEND_FLAGS=f" -ccbin={host_compiler()} -w")[0], 0)
         self.assertIn("cicc", [run["stage"] for run in self.timeline()[-1]["runs"]])
-        self.write("options", "-DTEXT=int -ccbin g++")
+        self.write("options", f"-DTEXT=int -ccbin {host_compiler()}")
         self.assertEqual(self.compare_with_plain("a.cu", "--options-file", "options")[0], 0)
 
     def test_a_state_folder_of_others_is_not_used(self):

@@ -117,6 +117,7 @@ class TestPrefix(Bare):
         exports = self.helper("link", toolkit, "--nvcc", NVCC).stdout
         found = self.call("sh", "-c", f'{exports}\nnvcc -c a.cu && dirname "$(dirname "$(command -v nvcc)")"').stdout.strip()
         self.assertEqual(found, str(toolkit))
+        self.assertEqual(self.call("sh", "-c", f'{exports}\necho "$CUDACXX"').stdout, f"{toolkit}/bin/nvcc\n")
         self.assertTrue((toolkit / "include/cuda_runtime.h").exists() and (toolkit / "bin/ptxas").exists())
         self.call(toolkit / "bin/nvcc", "-c", "a.cu")
         self.assertEqual(self.verdicts(), ["hit: nothing changed"])

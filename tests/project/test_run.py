@@ -4,7 +4,7 @@ import json
 import shutil
 from pathlib import Path
 
-from harness import HELPER, NVCC, Watch, optional_tool
+from harness import HELPER, NVCC, Watch, host_compiler, optional_tool
 from bare_builds import Bare, lean_kernel
 
 NAMES = [f"k{index}" for index in range(5)]
@@ -204,8 +204,10 @@ class TestCustomCommands(Run):
         self.build("--clean-first")
 
     def test_find_cuda(self):
-        self.project("find_package(CUDA REQUIRED)\ncuda_add_library(a k3.cu)", "CXX")
-        self.assertIn("unless you build with `forge-parallel build` or put ${ForgeParallel_PREFIX}", self.configure().stdout)
+        self.project(f"set(CUDA_HOST_COMPILER {host_compiler()} CACHE FILEPATH host)\n"
+                     "find_package(CUDA REQUIRED)\ncuda_add_library(a k3.cu)", "CXX", policies="3.18")
+        self.assertIn("unless you build with `forge-parallel build` or put ${ForgeParallel_PREFIX}",
+                      self.configure("-Wno-error=author").stdout)  # CMake warns against FindCUDA
         for _ in range(2):
             self.build("--target", "clean")
             self.helper("build", self.tree)
@@ -218,7 +220,7 @@ class TestCustomCommands(Run):
         link.symlink_to(HELPER)
         self.project("find_package(CUDAToolkit REQUIRED)\nenable_language(CUDA)\nadd_library(a k0.cu)\n"
                      "target_link_libraries(a CUDA::cudart)", "CXX", include=False)
-        self.env.update(PATH=f"{link.parent}:{self.env['PATH']}", CUDACXX=None, NVCC_PREPEND_FLAGS=None)
+        self.env.update(PATH=f"{link.parent}:{self.env['PATH']}", CUDACXX=link, NVCC_PREPEND_FLAGS=None)
         self.configure(helper=None)
         self.build()
         self.assertEqual([record["source"] for record in self.records()], ["../source/k0.cu"])

@@ -6,7 +6,7 @@ import re
 import shutil
 from pathlib import Path
 
-from harness import HELPER, LEAN, NVCC, CompileTest, ProjectTest, kernel, optional_tool
+from harness import HELPER, LEAN, NVCC, CompileTest, ProjectTest, host_compiler, kernel, optional_tool, real_nvcc
 from random_edits import compare_edits
 
 STRICT = ["-O2", "-Werror=all-warnings"]
@@ -149,7 +149,7 @@ class TestWrappers(CompileTest):
         return {run["stage"] for run in self.timeline()[-1]["runs"]}
 
     def test_a_script_that_only_forwards_keeps_everything(self):
-        host = self.script("host/g++", 'exec g++ -fwrapv "$@"')
+        host = self.script("host/g++", f'exec {host_compiler()} -fwrapv "$@"')
         nvcc = self.script("bin/nvcc", f'# A comment.\nset -e\nexec "{NVCC}" -DADDED=1 "$@"')
         self.write("a.h", "static_assert(ADDED);")
         self.bare_tree(nvcc)
@@ -157,6 +157,36 @@ class TestWrappers(CompileTest):
         self.assertEqual((self.fallbacks(), "cicc" in self.stages()), (set(), True))
         self.compare("-ccbin", host, nvcc=nvcc)
         self.assertEqual(self.reuse("compile"), ["hit: nothing changed"])
+
+    def test_a_script_may_set_nvcc_s_variables(self):
+        self.write("a.h", "int added() { return ADDED; }")
+        host = self.script("host/g++", f'exec {host_compiler()} -DADDED=3 "$@"')
+        objects = set()
+        for text in ['export NVCC_APPEND_FLAGS="-w -DADDED=1"\nexec', "exec env NVCC_APPEND_FLAGS=-DADDED=2",
+                     f"export NVCC_CCBIN=none\nenv NVCC_CCBIN={host} NVCC_APPEND_FLAGS="]:
+            nvcc = self.script("bin/nvcc", f'{text} {real_nvcc()} "$@"')
+            self.bare_tree(nvcc)
+            objects.add(repr(self.compare(nvcc=nvcc, NVCC_APPEND_FLAGS="-DADDED=0")[3]))
+            self.assertEqual((self.fallbacks(), "cudafe++" in self.stages()), (set(), True), text)
+            self.assertEqual(self.compare(nvcc=nvcc)[0], 0)
+            self.assertEqual(self.reuse("compile"), ["hit: nothing changed"])
+        self.assertEqual(len(objects), 3)
+
+    def test_a_script_that_sets_anything_else_is_run(self):
+        for text in ["exec env CPATH=/none", "export CPATH=/none\nexec", "exec env -u CPATH", "export NVCC_APPEND_FLAGS=-I$HOME\nexec",
+                     "export NVCC_APPEND_FLAGS=-w CPATH=/none\nexec", "exec env NVCC_APPEND_FLAGS=-I$HOME"]:
+            nvcc = self.script("bin/nvcc", f'{text} {NVCC} "$@"')
+            self.bare_tree(nvcc)
+            self.assertEqual((self.compare(nvcc=nvcc)[0], self.fallbacks()), (0, {"the compiler is a script: nvcc"}), text)
+
+    def test_the_toolkit_s_nvcc_may_have_made_way_for_a_script(self):
+        here = real_nvcc().parent
+        self.write("toolkit/nvcc.profile", (here / "nvcc.profile").read_text().replace("$(_HERE_)", str(here)))
+        real = shutil.copy(real_nvcc(), self.source / "toolkit/nvcc.real")
+        nvcc = self.script("toolkit/nvcc", f'exec {real} "$@"')
+        self.bare_tree(nvcc)
+        self.compare(nvcc=nvcc)
+        self.assertEqual((self.fallbacks(), "cicc" in self.stages()), (set(), True))
 
     def test_any_other_nvcc_script_gets_the_command_untouched(self):
         nvcc = self.script("bin/nvcc", f'echo "$@" >> {self.top}/calls\nexec {NVCC} "$@"')
@@ -168,19 +198,19 @@ class TestWrappers(CompileTest):
     def test_an_nvcc_script_that_calls_ccache_sees_the_real_host_compiler(self):
         nvcc = self.script("bin/nvcc", f'exec {optional_tool("ccache")} {NVCC} "$@"')
         self.bare_tree(nvcc)
-        for host, mark in [("g++", b"GCC: "), (optional_tool("clang++"), b"clang version")]:
+        for host, mark in [(host_compiler(), b"GCC: "), (optional_tool("clang++"), b"clang version")]:
             self.compile("-ccbin", shutil.which(host), nvcc=nvcc)
             self.assertIn(mark, (self.tree / "a.cu.o").read_bytes())
 
     def test_a_host_wrapper_s_flags_always_count_and_device_code_is_still_reused(self):
-        host = self.script("host/g++", 'for word; do [ "$word" = -v ] && exec g++ "$@"; done\nexec g++ "$@" $ADDED')
+        host = self.script("host/g++", f'for word; do [ "$word" = -v ] && exec {host_compiler()} "$@"; done\nexec {host_compiler()} "$@" $ADDED')
         self.write("a.h", "int grows(int x) { return x + 1 > x; }")
         first, second = (self.compare("-O2", "-ccbin", host, ADDED=added)[3] for added in ["", "-fwrapv"])
         self.assertNotEqual(first, second)
         self.assertEqual((self.reuse("cicc"), self.fallbacks()), (["hit: same input"], {"the host compiler (-ccbin) is a wrapper"}))
 
     def test_a_server_that_a_script_starts_does_not_hold_the_build(self):
-        server = f'setsid sleep 600 </dev/null >/dev/null 2>&1 &\necho $! >> {self.top}/servers\nexec g++ "$@"'
+        server = f'setsid sleep 600 </dev/null >/dev/null 2>&1 &\necho $! >> {self.top}/servers\nexec {host_compiler()} "$@"'
         self.addCleanup(lambda: [os.kill(int(pid), 9) for pid in (self.top / "servers").read_text().split()])
         host = self.script("host/g++", server)
         self.write("b.cpp", "int b;")
@@ -193,10 +223,10 @@ class TestWrappers(CompileTest):
             self.assertEqual(process.returncode, 0)
 
     def test_a_profile_with_a_lower_case_line(self):
-        here = re.search(r"_HERE_=(.*)", self.call(NVCC, "--dryrun", "-c", "a.cu").stderr)[1]
+        here = str(real_nvcc().parent)
         profile = Path(here, "nvcc.profile").read_text().replace("$(_HERE_)", here)
-        self.write("toolkit/nvcc.profile", f"{profile}\ncompiler-bindir = {os.path.dirname(shutil.which('gcc'))}\n")
-        nvcc = shutil.copy(f"{here}/nvcc", self.source / "toolkit")
+        self.write("toolkit/nvcc.profile", f"{profile}\ncompiler-bindir = {os.path.dirname(host_compiler())}\n")
+        nvcc = shutil.copy(real_nvcc(), self.source / "toolkit/nvcc")
         self.bare_tree(nvcc)
         self.compare(nvcc=nvcc)
         self.assertEqual((self.fallbacks(), "cicc" in self.stages()), (set(), True))
@@ -214,11 +244,10 @@ class TestOtherLaunchers(ProjectTest):
         self.assertIn("(-src-in-ptx)", self.helper("explain", "b.cu", "--build", self.tree).stdout)
 
     def test_cmake_s_instrumentation_sees_each_command(self):
-        cmake = optional_tool("newest-cmake")
         self.write("a.c", "int main(void) { return 0; }")
         self.project("cmake_instrumentation(API_VERSION 1 DATA_VERSION 1)\nadd_executable(a a.c)", "C")
-        self.call(cmake, "-S", self.source, "-B", self.tree, "-G", "Ninja", f"-DFORGE_PARALLEL_EXECUTABLE={HELPER}")
-        self.call(cmake, "--build", self.tree)
+        self.call("cmake", "-S", self.source, "-B", self.tree, "-G", "Ninja", f"-DFORGE_PARALLEL_EXECUTABLE={HELPER}")
+        self.build()
         snippets = [json.loads(path.read_text()) for path in self.tree.glob(".cmake/instrumentation*/v1/data/*.json")]
         self.assertEqual(sorted(each["role"] for each in snippets if each.get("target") == "a"), ["compile", "link"])
         self.assertEqual([record["source"] for record in self.timeline()], ["a.c", "a"])

@@ -6,7 +6,7 @@ import shutil
 import threading
 import time
 
-from harness import LEAN, NVCC, TWO_ARCHITECTURES, CompileTest, ProjectTest, optional_tool
+from harness import LEAN, NVCC, TWO_ARCHITECTURES, CompileTest, ProjectTest, host_compiler, optional_tool
 
 HIT = ["hit: nothing changed"]
 
@@ -122,7 +122,14 @@ class TestNoStaleHit(HostCompilerTest):
         assembler = shutil.which("as")
         self.script("tools/as", f'exec {assembler} --defsym version=1 "$@"')
         self.check_notices(lambda: self.script("tools/as", f'exec {assembler} --defsym version=2 "$@"'), "-Btools/")
-        self.check_notices(lambda: self.env.update(PATH=f"{self.source}/tools:{self.env['PATH']}"))
+        for compiler in {self.compiler, host_compiler()}:
+            self.setUp()
+            self.use(compiler)
+            self.write("a.c", "int a;")
+            self.script("tools/as", f'exec {assembler} --defsym version=3 "$@"')
+            # A compiler that brings its own assembler does not look on the PATH.
+            variable = "PATH" if self.call(compiler, "-print-prog-name=as").stdout == "as\n" else "COMPILER_PATH"
+            self.check_notices(lambda name=variable: self.env.update({name: f"{self.source}/tools:{self.env['PATH']}"}))
 
     def test_what_is_not_understood_is_compiled_with_a_reason(self):
         self.write("a.c", "int a;")

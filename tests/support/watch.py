@@ -37,7 +37,7 @@ def descendants(root: int) -> list[int]:
 def program(pid: int) -> str:
     """The executable's own name, which tells a stage from its stand-in; "" once it has ended."""
     try:
-        return os.path.basename(os.readlink(f"/proc/{pid}/exe"))
+        return os.path.basename(os.readlink(f"/proc/{pid}/exe")).removesuffix(".real")
     except OSError:
         return ""
 
