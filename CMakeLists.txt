@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.22)
+cmake_minimum_required(VERSION 4.4)
 
 # Under add_subdirectory or FetchContent, this is only the module. It builds the helper apart, for
 # the host, so that nothing is added to the parent's targets.
@@ -10,11 +10,18 @@ endif()
 
 project(ForgeParallel VERSION 0.1.0 LANGUAGES C)
 
+if(NOT (CMAKE_C_COMPILER_ID STREQUAL "GNU" AND CMAKE_C_COMPILER_VERSION VERSION_GREATER_EQUAL 16)
+   AND NOT (CMAKE_C_COMPILER_ID STREQUAL "Clang" AND CMAKE_C_COMPILER_VERSION VERSION_GREATER_EQUAL 22))
+  message(FATAL_ERROR "ForgeParallel is built with GCC 16 or Clang 22, or later. ${CMAKE_C_COMPILER} is "
+  "${CMAKE_C_COMPILER_ID} ${CMAKE_C_COMPILER_VERSION}; name another in CC.")
+endif()
+
 option(FORGE_BUILD_TESTS "Build the tests" ON)
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release)
 endif()
-set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_STANDARD 23)
+set(CMAKE_C_STANDARD_REQUIRED ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 # Makes the target Found::<name>. An empty `library` is for one that is only a header. The static
@@ -65,18 +72,10 @@ endforeach()
 target_sources(forge-watch PRIVATE src/preload/huge_pages.c)
 target_link_options(forge-watch PRIVATE LINKER:--no-as-needed,-l:libdl.so.2)
 
-# See src/base/embed.h. The assembler finds these files, so the compiler cannot list them.
-file(GLOB embedded CONFIGURE_DEPENDS "${top_pattern}/plugin/probe/*"
-     "${top_pattern}/src/report/*.html" "${top_pattern}/src/compdb/nvcc_dialect.h")
-target_compile_options(
-  forge-core PRIVATE "SHELL:-Xassembler -I -Xassembler \"${PROJECT_SOURCE_DIR}\""
-                     "SHELL:-Xassembler -I -Xassembler \"${PROJECT_BINARY_DIR}\"")
-set_property(SOURCE src/trace/trace.c PROPERTY OBJECT_DEPENDS
-                                               "${PROJECT_BINARY_DIR}/libforge-watch.so")
-set_property(SOURCE src/trace/interception.c PROPERTY OBJECT_DEPENDS
-                                                      "${PROJECT_BINARY_DIR}/libforge-intercept.so")
-set_property(SOURCE src/probe/gpu.c src/probe/baked.c src/report/exports.c src/compdb/clang.c
-             PROPERTY OBJECT_DEPENDS ${embedded})
+# For #embed of those two libraries.
+target_compile_options(forge-core PRIVATE "--embed-dir=${PROJECT_BINARY_DIR}")
+set_property(SOURCE src/trace/trace.c src/trace/interception.c PROPERTY OBJECT_DEPENDS
+  "${PROJECT_BINARY_DIR}/libforge-watch.so" "${PROJECT_BINARY_DIR}/libforge-intercept.so")
 # A debug build must measure the same peaks.
 set_property(SOURCE src/probe/cpu_kernels.c PROPERTY COMPILE_OPTIONS -O2 -ffp-contract=fast
                                                      -fno-sanitize=all)

@@ -2,12 +2,12 @@
 # CMAKE_PROJECT_INCLUDE. It takes effect on every target, at the end of the configure.
 include_guard(GLOBAL)
 
-if(CMAKE_VERSION VERSION_LESS 3.22)
-  message(FATAL_ERROR "ForgeParallel needs CMake 3.22 or later; this is ${CMAKE_VERSION}")
+if(CMAKE_VERSION VERSION_LESS 4.4)
+  message(FATAL_ERROR "ForgeParallel needs CMake 4.4 or later; this is ${CMAKE_VERSION}")
 endif()
 
 cmake_policy(PUSH)
-cmake_policy(VERSION 3.22)
+cmake_policy(VERSION 4.4)
 
 include("${CMAKE_CURRENT_LIST_DIR}/internal/helper.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/internal/describe.cmake")

@@ -55,7 +55,7 @@ static bool is_instrumented(const Project *project) {
         has_query |= glob(pattern, GLOB_BRACE, NULL, &found) == 0;
         globfree(&found);
     }
-    return has_query && project_fact(project, "can_be_instrumented");
+    return has_query;
 }
 
 // Instrumentation replaces the project's rule launchers once the configure is over, and a target's
@@ -90,9 +90,9 @@ static void write_source_property(Bytes *script, const Target *target, const Sou
                  quote_for_cmake(source->path), target->name, rest);
 }
 
-static void plan_target(Bytes *script, json_t *assignments, const Settings *settings,
+static void plan_target(Bytes *script, json_t *assignments,
                         const Plan *plan, const Target *target) {
-    const char *pool = plan_target_pool(plan, settings, target);
+    const char *pool = plan_target_pool(plan, target);
     assign(assignments, "JOB_POOL_COMPILE", pool, target);
     if (!*target->exports_commands)
         assign(assignments, "EXPORT_COMPILE_COMMANDS", "ON", target);
@@ -100,7 +100,7 @@ static void plan_target(Bytes *script, json_t *assignments, const Settings *sett
         assign(assignments, "JOB_POOL_LINK", LINK_POOL_NAME, target);
     for (const Source *source = target->sources; source < target->sources + target->source_count;
          source++) {
-        if (plan_source_pool(plan, target, source, pool) != pool)
+        if (plan_source_pool(target, source, pool) != pool)
             bytes_format(script, "_forge_parallel_pool_source(%s %s %s)\n", target->name,
                          quote_for_cmake(source->path), HEAVY_POOL_NAME);
         if (source->threads)
@@ -152,7 +152,7 @@ Bytes generate_cmake(const Project *project, const Settings *settings, const Pla
                      json_line(depth).data);
     }
     for (size_t i = 0; i < plan->targets.count; i++)
-        plan_target(&script, assignments, settings, plan, &plan->targets.items[i]);
+        plan_target(&script, assignments, plan, &plan->targets.items[i]);
     if (is_dynamic && is_instrumented(project))
         add_language_launchers(&script, project, plan);
     else if (is_dynamic)

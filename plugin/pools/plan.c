@@ -53,13 +53,7 @@ static HeavyLoad mark_by_rules(Plan *plan, const Project *project, const Setting
             source->threads = MIN(MAX(rule->threads, 0), plan->threads);
         source->is_heavy = widen(&heavy, source->threads, rule ? rule->memory : 0);
         any_heavy |= source->is_heavy;
-    }
-    for (size_t i = 0; i < plan->targets.count; i++) {
-        const Target *target = &plan->targets.items[i];
-        for (size_t j = 0; j < target->source_count && (j == 0 || plan->has_source_pools); j++)
-            any_light |= plan->has_source_pools
-                             ? !target->sources[j].is_heavy
-                             : plan_target_pool(plan, settings, target) != HEAVY_POOL_NAME;
+        any_light |= !source->is_heavy;
     }
     heavy.beside_light_jobs = any_heavy && any_light;
     return heavy;
@@ -67,8 +61,7 @@ static HeavyLoad mark_by_rules(Plan *plan, const Project *project, const Setting
 
 Plan plan_make(const Project *project, const Settings *settings) {
     Plan plan = {.targets = targets_read(project),
-                 .threads = budget_threads(settings),
-                 .has_source_pools = project_fact(project, "source_pools") != NULL};
+                 .threads = budget_threads(settings)};
     uint64_t memory = budget_memory(settings);
     if (settings->mode == MODE_STATIC)
         plan.pools =
@@ -79,22 +72,19 @@ Plan plan_make(const Project *project, const Settings *settings) {
     return plan;
 }
 
-// In static mode one heavy source is enough, as the pool is the only limit. In dynamic mode the
-// pool must not hold back light ones.
-const char *plan_target_pool(const Plan *plan, const Settings *settings, const Target *target) {
+// The pool must not hold back a light source.
+const char *plan_target_pool(const Plan *plan, const Target *target) {
     if (*target->compile_pool)
         return target->compile_pool;
     size_t heavy = 0;
     for (size_t i = 0; i < target->source_count; i++)
         heavy += target->sources[i].is_heavy;
-    bool is_enough =
-        heavy == target->source_count || (settings->mode == MODE_STATIC && !plan->has_source_pools);
-    return plan->pools.all_heavy || (heavy && is_enough) ? HEAVY_POOL_NAME : COMPILE_POOL_NAME;
+    return plan->pools.all_heavy || (heavy && heavy == target->source_count) ? HEAVY_POOL_NAME : COMPILE_POOL_NAME;
 }
 
-const char *plan_source_pool(const Plan *plan, const Target *target, const Source *source,
+const char *plan_source_pool(const Target *target, const Source *source,
                              const char *target_pool) {
-    return source->is_heavy && plan->has_source_pools && !*target->compile_pool ? HEAVY_POOL_NAME
+    return source->is_heavy && !*target->compile_pool ? HEAVY_POOL_NAME
                                                                                 : target_pool;
 }
 

@@ -157,7 +157,7 @@ static const char *collect_outputs(const Whole *whole, Words written, Entry *res
             continue;
         if (side_files == MOST_SIDE_FILES ||
             !(text_equal(path, flags_depfile(compile->flags, compile->object)) ||
-              text_ends(path, ".d") || text_ends(path, ".dwo")))
+              text_ends(path, ".d") || text_ends(path, ".dwo") || text_ends(path, ".ddi")))
             return text_format("it writes another file: %s", path_name(path));
         if (!file_read(path, &result->parts[FIRST_SIDE_PART + side_files++]))
             return "unreadable output";
@@ -174,8 +174,10 @@ static bool depends_on_folder(const Whole *whole, const Inputs *inputs, const En
     const char *folder = path_absolute(".", NULL);
     // A path that the command gives is in the key already, wherever it leads.
     bool is_given = strstr(words_join(compile->flags, " "), folder) != NULL;
-    if (!is_given && (bytes_contain(result->parts[PART_OBJECT], folder) ||
-                      bytes_contain(result->parts[FIRST_SIDE_PART], folder)))
+    bool is_named = !is_given && bytes_contain(result->parts[PART_OBJECT], folder);
+    for (size_t i = 0; i < MOST_SIDE_FILES && !is_given; i++)
+        is_named |= bytes_contain(result->parts[FIRST_SIDE_PART + i], folder);
+    if (is_named)
         return true;
     // Another checkout would be given a depfile that names this one.
     if (job->has_relative_paths)

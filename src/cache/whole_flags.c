@@ -49,7 +49,23 @@ Words flags_of_nvcc(const NvccOptions *options) {
     return flags;
 }
 
+// From C++20 on, CMake gives GCC these flags for every file. Its map lists the modules that the
+// file imports or provides, and most list none.
+static Words without_idle_module_flags(Words flags) {
+    Words rest = {0};
+    bool is_idle = false;
+    for (size_t i = 0; i < flags.count; i++) {
+        const char *map = text_after(flags.items[i], "-fmodule-mapper=");
+        if (map && !(is_idle = text_equal(file_text(map), "$root .\n")))
+            return flags;
+        if (!map && !TEXT_IS_ANY(flags.items[i], "-fmodules-ts", "-fdeps-format=p1689r5"))
+            words_add(&rest, flags.items[i]);
+    }
+    return is_idle ? rest : flags;
+}
+
 const char *flags_obstacle(Words flags) {
+    flags = without_idle_module_flags(flags);
     for (size_t i = 0; i < COUNT_OF(OBSTACLES); i++) {
         Words names = words_split(OBSTACLES[i].names, ",");
         for (size_t j = 0; j < names.count; j++) {

@@ -1,12 +1,13 @@
 #include "compdb/clang.h"
 
-#include "base/embed.h"
 #include "base/file.h"
 #include "base/path.h"
 #include "compdb/host_answer.h"
 #include "compdb/nvcc_answer.h"
 
-EMBED_TEXT(NVCC_DIALECT, "src/compdb/nvcc_dialect.h");
+static const char NVCC_DIALECT[] = {
+#embed "nvcc_dialect.h"
+    , 0};
 
 // The host compiler's flags, sorted by how clang is told of them.
 typedef struct {

@@ -97,11 +97,11 @@ static void learn_plan(Conversion *conversion) {
     conversion->threads = plan.threads;
     for (const Target *target = plan.targets.items;
          target < plan.targets.items + plan.targets.count; target++) {
-        const char *own = plan_target_pool(&plan, &conversion->settings, target);
+        const char *own = plan_target_pool(&plan, target);
         for (const Source *source = target->sources;
              source < target->sources + target->source_count; source++)
             json_object_set_new(conversion->pools, path_absolute(source->path, NULL),
-                                json_text(plan_source_pool(&plan, target, source, own)));
+                                json_text(plan_source_pool(target, source, own)));
     }
 }
 

@@ -118,12 +118,19 @@ static void find_files(LaunchRequest *request, Words command) {
     }
 }
 
+// CMake looks for C++ modules with the same launcher, source and object as it compiles with.
+static bool scans_for_modules(Words command) {
+    return words_have(command, "-format=p1689") ||
+           (words_have(command, "-fdeps-format=p1689r5") && !words_have(command, "-c"));
+}
+
 static _Noreturn void launch(LaunchRequest request, char **command) {
     Words words = read_command(command);
     if (budget_is_marked_held())
         exec_untouched(words);
     if (text_equal(request.object, "-"))
         find_files(&request, words);
+    request.only_preprocesses = scans_for_modules(words);
     launch_job(launch_context(&request), &request, words);
 }
 

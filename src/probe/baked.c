@@ -1,11 +1,12 @@
 #include "probe/baked.h"
 
-#include "base/embed.h"
 #include "base/quote.h"
 #include "base/units.h"
 #include "probe/profile.h"
 
-EMBED_TEXT(HEADER_FUNCTIONS, "plugin/probe/header_functions.h");
+static const char HEADER_FUNCTIONS[] = {
+#embed "../../plugin/probe/header_functions.h"
+    , 0};
 
 static void add_device(json_t *values, const char *prefix, const json_t *device) {
     static const struct {

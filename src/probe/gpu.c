@@ -1,4 +1,3 @@
-#include "base/embed.h"
 #include "base/file.h"
 #include "base/path.h"
 #include "base/units.h"
@@ -13,7 +12,9 @@
 
 #include <stdlib.h>
 
-EMBED_TEXT(KERNEL_SOURCE, "plugin/probe/kernels.cu");
+static const char KERNEL_SOURCE[] = {
+#embed "../../plugin/probe/kernels.cu"
+    , 0};
 
 // Large enough that the caches and the start and end of a launch are lost in it.
 static const size_t LARGEST_BUFFER = 2 * GIB;

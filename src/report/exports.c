@@ -1,11 +1,12 @@
 #include "report/exports.h"
 
-#include "base/embed.h"
 #include "report/analysis.h"
 #include "report/wording.h"
 #include "sched/stage.h"
 
-EMBED_TEXT(PAGE, "src/report/page.html");
+static const char PAGE[] = {
+#embed "page.html"
+    , 0};
 
 // '<' can only be inside a JSON string, where an escape keeps it from ending a page's script.
 static const char *inert(Bytes json) {

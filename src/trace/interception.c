@@ -1,6 +1,5 @@
 #include "trace/interception.h"
 
-#include "base/embed.h"
 #include "base/file.h"
 #include "base/hash.h"
 #include "base/path.h"
@@ -12,14 +11,16 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-EMBED_TEXT(INTERCEPT_LIBRARY, "libforge-intercept.so");
+static const unsigned char INTERCEPT_LIBRARY[] = {
+#embed <libforge-intercept.so>
+};
 
 static const char PRELOAD[] = "LD_PRELOAD", LIBRARY_VARIABLE[] = "FORGE_INTERCEPT_LIBRARY";
 // A program built with AddressSanitizer would refuse to start behind another library.
 static const char SANITIZER[] = "ASAN_OPTIONS", SANITIZER_OPTION[] = "verify_asan_link_order=0";
 
 static const char *place_library(const char *folder) {
-    Bytes library = EMBEDDED_BYTES(INTERCEPT_LIBRARY);
+    Bytes library = {(char *)INTERCEPT_LIBRARY, sizeof INTERCEPT_LIBRARY, 0};
     Hash name = {0};
     hash_bytes(&name, "library", library);
     const char *path = text_format("%s/intercept-%s.so", folder, hash_hex(name));

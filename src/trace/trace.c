@@ -1,6 +1,5 @@
 #include "trace/trace.h"
 
-#include "base/embed.h"
 #include "base/file.h"
 #include "host/resources.h"
 #include "preload/huge_pages.h"
@@ -9,7 +8,9 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-EMBED_TEXT(WATCH_LIBRARY, "libforge-watch.so");
+static const unsigned char WATCH_LIBRARY[] = {
+#embed <libforge-watch.so>
+};
 
 static const char PRELOAD[] = "LD_PRELOAD";
 
@@ -34,7 +35,7 @@ Trace trace_start(void) {
                    copy_of_variable(TRACE_LOG_VARIABLE)};
     if (!trace.outer_log) {
         trace.library = memfd_create("watch", MFD_CLOEXEC);
-        if (trace.log < 0 || !file_send(trace.library, EMBEDDED_BYTES(WATCH_LIBRARY)))
+        if (trace.log < 0 || !file_send(trace.library, (Bytes){(char *)WATCH_LIBRARY, sizeof WATCH_LIBRARY, 0}))
             return trace;
         // Last, so that it sees what the user's own libraries make of each call.
         setenv(PRELOAD,

@@ -46,7 +46,7 @@ def write_project(folder: Path, fake_stage: Path, has_cuda: bool) -> Path:
                                 f'"{fake_stage}" /dev/null f 0.08 $((8 + 8 * ${{n##*f}})) || exit\nesac\nexec gcc "$@"\n')
     (project / "cc").chmod(0o755)
     (project / "CMakeLists.txt").write_text(
-        "cmake_minimum_required(VERSION 3.22)\nproject(chaos C)\nfile(GLOB sources *.c)\nadd_library(c OBJECT ${sources})\n"
+        "cmake_minimum_required(VERSION 4.4)\nproject(chaos C)\nfile(GLOB sources *.c)\nadd_library(c OBJECT ${sources})\n"
         + ("enable_language(CUDA)\nadd_library(k OBJECT EXCLUDE_FROM_ALL k.cu)\n" if has_cuda else ""))
     return project
 

@@ -64,7 +64,7 @@ def measure_cost(folder: Path, options: argparse.Namespace, client: list[str], c
     project = folder / "one-file"
     project.mkdir()
     (project / "waves.cu").write_text(SOURCE)
-    (project / "CMakeLists.txt").write_text("cmake_minimum_required(VERSION 3.22)\nproject(waves CUDA)\nadd_library(waves OBJECT waves.cu)\n")
+    (project / "CMakeLists.txt").write_text("cmake_minimum_required(VERSION 4.4)\nproject(waves CUDA)\nadd_library(waves OBJECT waves.cu)\n")
     tree = Tree("forge", project, project, argparse.Namespace(**{**vars(options), "defines": ["CMAKE_CUDA_ARCHITECTURES=80-real"], "every": None}))
     extra = defaultdict(list)
     for _ in range(options.rounds):

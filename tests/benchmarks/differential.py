@@ -22,7 +22,7 @@ def run_sequence(options: argparse.Namespace, folder: Path, index: int) -> tuple
     source, tree, nvcc = folder / f"source{index}", folder / f"build{index}", str(shutil.which(options.nvcc))
     source.mkdir()
     (source / "CMakeLists.txt").write_text(
-        f'cmake_minimum_required(VERSION 3.22)\nproject(edits NONE)\ninclude("{ROOT}/cmake/ForgeParallel.cmake")\n'
+        f'cmake_minimum_required(VERSION 4.4)\nproject(edits NONE)\ninclude("{ROOT}/cmake/ForgeParallel.cmake")\n'
         f'set(CMAKE_CUDA_COMPILER "{nvcc}")\nset(CMAKE_CUDA_COMPILER_ID NVIDIA)\n')
     run("cmake", "-S", source, "-B", tree, "-G", "Ninja", f"-DFORGE_PARALLEL_EXECUTABLE={options.helper}")
     env = {**os.environ, "FORGE_CACHE_DIR": str(folder / "cache"), "FORGE_CACHE_ALWAYS": "1"}

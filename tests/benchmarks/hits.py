@@ -23,7 +23,7 @@ def write_sources(project: Path) -> None:
     (project / "small.c").write_text("int small(void) { return 1; }\n")
     (project / "small.cu").write_text("__global__ void small(int *p) { *p = 1; }\n")
     (project / "large.c").write_text("".join(f"#include <h{index}.h>\n" for index in range(HEADERS)))
-    (project / "CMakeLists.txt").write_text("cmake_minimum_required(VERSION 3.22)\nproject(hits C CUDA)\n")
+    (project / "CMakeLists.txt").write_text("cmake_minimum_required(VERSION 4.4)\nproject(hits C CUDA)\n")
 
 
 def milliseconds(command: Sequence[object], folder: Path) -> float:

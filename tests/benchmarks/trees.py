@@ -68,7 +68,7 @@ def write_project(folder: Path, sources: int, per_target: int) -> Path:
     """A project of empty C files."""
     project = folder / f"project-{sources}-{per_target}"
     project.mkdir()
-    lines = ["cmake_minimum_required(VERSION 3.22)", "project(many C)"]
+    lines = ["cmake_minimum_required(VERSION 4.4)", "project(many C)"]
     for first in range(0, sources, per_target):
         names = [f"f{index}.c" for index in range(first, first + per_target)]
         for name in names:

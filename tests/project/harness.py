@@ -147,7 +147,7 @@ class ProjectTest(unittest.TestCase):
         kept = BUILT / f"tests/compilers-{zlib.crc32(repr(identity).encode()):08x}"
         if not kept.exists():
             folder = Path(tempfile.mkdtemp(dir=kept.parent))
-            (folder / "CMakeLists.txt").write_text("cmake_minimum_required(VERSION 3.22)\nproject(compilers C CXX CUDA)\n")
+            (folder / "CMakeLists.txt").write_text("cmake_minimum_required(VERSION 4.4)\nproject(compilers C CXX CUDA)\n")
             self.call("cmake", "-S", folder, "-B", folder, "-G", "Ninja", NVCC_PREPEND_FLAGS=None)
             with contextlib.suppress(OSError):  # another test was first
                 folder.rename(kept)

@@ -231,7 +231,7 @@ class TestWholeBuilds(ProjectTest):
     def test_two_trees_and_a_nested_project_share_one_budget(self):
         self.fake_project([0.2] * 5)
         outer = self.source / "outer"
-        self.write("outer/CMakeLists.txt", f"""cmake_minimum_required(VERSION 3.22)
+        self.write("outer/CMakeLists.txt", f"""cmake_minimum_required(VERSION 4.4)
             project(outer NONE)
             include("{MODULE}")
             include(ExternalProject)

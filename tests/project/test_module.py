@@ -22,7 +22,15 @@ class TestWaysIn(ProjectTest):
     def test_project_include(self):
         self.check_builds("", f"-DCMAKE_PROJECT_INCLUDE={MODULE}")
 
+    def old_compiler(self):
+        return self.script("old-cc", '[ "$1" = -dumpversion ] && exec echo 15\nexec cc -U__GNUC__ -D__GNUC__=15 "$@"')
+
+    def test_a_compiler_that_is_too_old_is_named(self):
+        result = self.call("cmake", "-S", ROOT, "-B", self.tree, CC=self.old_compiler(), status=1)
+        self.assertRegex(" ".join(result.stderr.split()), r"built with GCC 16 .*old-cc is GNU 15")
+
     def test_fetch_content_builds_the_helper_once(self):
+        self.env["CC"] = self.old_compiler()  # as chosen to suit nvcc
         self.check_builds(f'include(FetchContent)\nFetchContent_Declare(forge SOURCE_DIR "{ROOT}")\n'
                           "FetchContent_MakeAvailable(forge)\ninclude(ForgeParallel)", helper=None)
         self.assertNotIn("building the helper", self.configure(helper=None, tree=self.top / "another").stdout)
@@ -90,6 +98,16 @@ class TestStaticMode(ProjectTest):
         with Watch() as watch:
             self.build("-j64")
         self.assertIn(watch.most_stages, (2, 3))
+
+    def test_one_file_of_a_target_is_pooled_wherever_it_is_listed(self):
+        for name in ["flash_api", "light"]:
+            self.write(f"{name}.cu", kernel(name))
+        for policies, listing in [("3.18", ""), ("4.4", "FILE_SET SOURCES FILES")]:
+            self.project(f"add_library(both light.cu)\ntarget_sources(both PRIVATE {listing} flash_api.cu)", policies=policies)
+            self.configure("-DFORGE_MODE=static", FOUR_ARCHITECTURES, FORGE_THREADS=3)
+            edges = re.findall(r"^build \S+/(\w+)\.cu\.o: .*((?:\n .*)+)", self.ninja_text(), re.M)
+            self.assertEqual({name: ("--threads=2" in lines, re.search(r"pool = (\w+)", lines)[1]) for name, lines in edges},
+                             {"flash_api": (True, "forge_heavy"), "light": (False, "forge_compile")})
 
 
 class TestThreadBudget(ProjectTest):

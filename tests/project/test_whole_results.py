@@ -197,6 +197,34 @@ class TestWholeCudaResults(CompileTest):
             self.compare("-optf", self.write("options", f"-DVALUE={value}"))
 
 
+class TestModuleScans(ProjectTest):
+    def rebuild(self):
+        (self.tree / "forge/timeline.jsonl").unlink(missing_ok=True)
+        self.build("--clean-first")
+        records = [record for record in self.timeline() if record["source"] != "app"]
+        scans = [record for record in records if not record["reuse"]]
+        self.assertEqual([[run["stage"] for run in record["runs"]] for record in scans], [["preprocess"]] * 3)
+        verdicts = {record["source"]: entry["reason"] for record in records for entry in record["reuse"]}
+        return self.call(self.tree / "app", status=None).returncode, verdicts
+
+    def test_only_files_that_use_a_module_go_without_the_cache(self):
+        self.write("module.cppm", "export module numbers;\nexport constexpr int tens = 10;")
+        self.write("main.cpp", "import numbers;\nint ones();\nint main() { return tens + ones(); }")
+        self.write("plain.cpp", '#include "ones.h"\nint ones() { return ONES; }')
+        self.write("ones.h", "#define ONES 1")
+        self.project("set(CMAKE_CXX_STANDARD 23)\nadd_executable(app main.cpp plain.cpp)\n"
+                     "target_sources(app PRIVATE FILE_SET CXX_MODULES FILES module.cppm)", "CXX")
+        self.configure()
+        modules = dict.fromkeys(["module.cppm", "main.cpp"], "C++ modules (-fmodules-ts)")
+        self.assertEqual(self.rebuild(), (11, {**modules, "plain.cpp": "new source or flags"}))
+        self.write("module.cppm", "export module numbers;\nexport constexpr int tens = 20;")
+        self.assertEqual(self.rebuild(), (21, {**modules, "plain.cpp": "nothing changed"}))
+        self.write("ones.h", "#define ONES 2")
+        self.assertEqual(self.rebuild(), (22, {**modules, "plain.cpp": "an input changed: ones.h"}))
+        self.write("ones.h", "import numbers;\n#define ONES tens")
+        self.assertEqual(self.rebuild(), (40, {**modules, "plain.cpp": modules["main.cpp"]}))
+
+
 class TestCheckouts(ProjectTest):
     def checkout(self, name, tree, *options, generator="Ninja"):
         self.source, self.tree = self.top / name, self.top / tree

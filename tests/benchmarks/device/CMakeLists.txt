@@ -1,5 +1,5 @@
 # Programs that time the probe's figures, and other features, beside their peers. They need a GPU.
-cmake_minimum_required(VERSION 3.22)
+cmake_minimum_required(VERSION 4.4)
 set(CMAKE_BUILD_TYPE Release CACHE STRING "")
 set(CMAKE_CUDA_ARCHITECTURES 90 CACHE STRING "")
 project(device_benchmarks LANGUAGES CXX CUDA)

@@ -1,6 +1,6 @@
 # A project of real CUDA files in any proportions, for the benchmarks.
-cmake_minimum_required(VERSION 3.22)
-set(CMAKE_CUDA_STANDARD 17)
+cmake_minimum_required(VERSION 4.4)
+set(CMAKE_CUDA_STANDARD 20)
 project(mix LANGUAGES CUDA)
 
 set(SLOW 1 CACHE STRING "Files that spend long in the optimiser")

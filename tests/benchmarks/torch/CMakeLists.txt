@@ -1,5 +1,5 @@
 # One small kernel behind <torch/extension.h>, for edit.py. It needs PyTorch.
-cmake_minimum_required(VERSION 3.22)
+cmake_minimum_required(VERSION 4.4)
 project(extension CUDA)
 
 find_package(Python3 REQUIRED COMPONENTS Interpreter Development.Module)
@@ -13,4 +13,4 @@ target_include_directories(
   extension PRIVATE "${torch}/include" "${torch}/include/torch/csrc/api/include"
                     ${Python3_INCLUDE_DIRS})
 target_compile_definitions(extension PRIVATE TORCH_EXTENSION_NAME=extension)
-target_compile_options(extension PRIVATE -std=c++17 --expt-relaxed-constexpr -Xcompiler=-fPIC)
+target_compile_options(extension PRIVATE -std=c++20 --expt-relaxed-constexpr -Xcompiler=-fPIC)
