@@ -11,9 +11,11 @@ endif()
 project(ForgeParallel VERSION 0.1.0 LANGUAGES C)
 
 if(NOT (CMAKE_C_COMPILER_ID STREQUAL "GNU" AND CMAKE_C_COMPILER_VERSION VERSION_GREATER_EQUAL 16)
-   AND NOT (CMAKE_C_COMPILER_ID STREQUAL "Clang" AND CMAKE_C_COMPILER_VERSION VERSION_GREATER_EQUAL 22))
-  message(FATAL_ERROR "ForgeParallel is built with GCC 16 or Clang 22, or later. ${CMAKE_C_COMPILER} is "
-  "${CMAKE_C_COMPILER_ID} ${CMAKE_C_COMPILER_VERSION}; name another in CC.")
+   AND NOT (CMAKE_C_COMPILER_ID STREQUAL "Clang" AND CMAKE_C_COMPILER_VERSION VERSION_GREATER_EQUAL
+                                                     22))
+  message(
+    FATAL_ERROR "ForgeParallel is built with GCC 16 or Clang 22, or later. ${CMAKE_C_COMPILER} is "
+                "${CMAKE_C_COMPILER_ID} ${CMAKE_C_COMPILER_VERSION}; name another in CC.")
 endif()
 
 option(FORGE_BUILD_TESTS "Build the tests" ON)
@@ -74,8 +76,10 @@ target_link_options(forge-watch PRIVATE LINKER:--no-as-needed,-l:libdl.so.2)
 
 # For #embed of those two libraries.
 target_compile_options(forge-core PRIVATE "--embed-dir=${PROJECT_BINARY_DIR}")
-set_property(SOURCE src/trace/trace.c src/trace/interception.c PROPERTY OBJECT_DEPENDS
-  "${PROJECT_BINARY_DIR}/libforge-watch.so" "${PROJECT_BINARY_DIR}/libforge-intercept.so")
+set_property(
+  SOURCE src/trace/trace.c src/trace/interception.c
+  PROPERTY OBJECT_DEPENDS "${PROJECT_BINARY_DIR}/libforge-watch.so"
+           "${PROJECT_BINARY_DIR}/libforge-intercept.so")
 # A debug build must measure the same peaks.
 set_property(SOURCE src/probe/cpu_kernels.c PROPERTY COMPILE_OPTIONS -O2 -ffp-contract=fast
                                                      -fno-sanitize=all)

@@ -14,15 +14,14 @@
 
 // A file that took the number of a closed stream would receive that stream's text. These fail
 // every read or write, as a closed one does.
-static void occupy_closed_streams(void) {
+static void occupy_closed_streams() {
     for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
         if (fcntl(stream, F_GETFD) < 0 &&
             open("/dev/null", stream == STDIN_FILENO ? O_WRONLY : O_RDONLY) < 0)
             fail_errno("open", "/dev/null");
 }
 
-int main(int count, char **arguments) {
-    (void)count;
+int main(int, char **arguments) {
     occupy_closed_streams();
     arena_adopt_json();
     stand_in_run_if_called(arguments);

@@ -27,8 +27,8 @@ function(_forge_parallel_build_helper root folder)
   endif()
   # nvcc takes no host compiler as new as the helper needs, so CC often names an older one.
   separate_arguments(compiler UNIX_COMMAND "$ENV{CC}")
-  execute_process(COMMAND ${compiler} -dumpversion OUTPUT_VARIABLE version ERROR_QUIET
-                                                                           COMMAND_ERROR_IS_FATAL NONE)
+  execute_process(COMMAND ${compiler} -dumpversion OUTPUT_VARIABLE version
+                  ERROR_QUIET COMMAND_ERROR_IS_FATAL NONE)
   if(version VERSION_LESS 16)
     list(APPEND hidden CC)
   endif()
@@ -38,15 +38,16 @@ function(_forge_parallel_build_helper root folder)
     COMMAND
       "${CMAKE_COMMAND}" -S "${root}" -B "${folder}" -G "${generator}" -DCMAKE_BUILD_TYPE=Release
       "-DCMAKE_MAKE_PROGRAM=${CMAKE_MAKE_PROGRAM}" "-DCMAKE_PREFIX_PATH=${prefixes}"
-      -DFORGE_BUILD_TESTS=OFF
-    ENVIRONMENT_MODIFICATION ${hidden}
+      -DFORGE_BUILD_TESTS=OFF ENVIRONMENT_MODIFICATION ${hidden}
     RESULT_VARIABLE failed
     OUTPUT_QUIET
     ERROR_VARIABLE log)
   if(NOT failed)
     cmake_host_system_information(RESULT cores QUERY NUMBER_OF_LOGICAL_CORES)
-    execute_process(COMMAND "${CMAKE_COMMAND}" --build "${folder}" --target forge-parallel --parallel ${cores} ENVIRONMENT_MODIFICATION ${hidden}
-                    RESULT_VARIABLE failed OUTPUT_VARIABLE log ERROR_VARIABLE log)
+    execute_process(
+      COMMAND "${CMAKE_COMMAND}" --build "${folder}" --target forge-parallel --parallel ${cores}
+              ENVIRONMENT_MODIFICATION ${hidden} RESULT_VARIABLE failed OUTPUT_VARIABLE log
+      ERROR_VARIABLE log)
   endif()
   if(failed)
     message(FATAL_ERROR "ForgeParallel could not build its helper:\n${log}")
@@ -62,8 +63,9 @@ function(_forge_parallel_helpers_folder result)
   set(${result} "" PARENT_SCOPE)
   if(IS_ABSOLUTE "${caches}")
     # Private, as the helper would make it: the cache there will hold source code.
-    execute_process(COMMAND mkdir -p -m 700 "${caches}/forge-parallel"
-                            "${caches}/forge-parallel/helpers" ERROR_QUIET COMMAND_ERROR_IS_FATAL NONE)
+    execute_process(
+      COMMAND mkdir -p -m 700 "${caches}/forge-parallel" "${caches}/forge-parallel/helpers"
+      ERROR_QUIET COMMAND_ERROR_IS_FATAL NONE)
     execute_process(COMMAND test -w "${caches}/forge-parallel/helpers" RESULT_VARIABLE failed)
     if(NOT failed)
       set(${result} "${caches}/forge-parallel/helpers" PARENT_SCOPE)

@@ -59,7 +59,7 @@ static const char *debug_option(long request, long limit) {
 static long requested_by(const Target *target) {
     const Setting *row = setting_find(RULE_TABLE, "debug_info");
     Rule rule = {.debug_info = UNSET};
-    if (*target->debug_info && !value_from_text(row, &rule, target->debug_info, NULL))
+    if (*target->debug_info && !value_from_text(row, &rule, target->debug_info, nullptr))
         fail(EXIT_USAGE, "the property FORGE_DEBUG_INFO of %s must be %s, not \"%s\"", target->name,
              value_allowed(row), target->debug_info);
     return rule.debug_info;
@@ -99,7 +99,7 @@ static void add_debug_flags(Bytes *script, const Project *project, const Setting
 }
 
 Bytes apply_code_settings(const Project *project, const Settings *settings, Targets targets) {
-    Bytes script = bytes_view(""), names = {0};
+    Bytes script = bytes_view(""), names = {};
     write_header(project, "check_mode", "FORGE_CHECK_MODE", settings->check_mode);
     write_header(project, "f16_evaluation", "FORGE_F16_EVALUATION", settings->f16_evaluation);
     for (const Target *target = targets.items; target < targets.items + targets.count; target++) {
@@ -107,7 +107,7 @@ Bytes apply_code_settings(const Project *project, const Settings *settings, Targ
         if (project_fact(project, "nvcc"))
             add_debug_flags(&script, project, settings, target);
     }
-    Words options = {0};
+    Words options = {};
     add_f16_flags(&options, project, settings);
     if (settings->default_stream != UNSET)
         words_add(&options,

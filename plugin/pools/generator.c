@@ -47,12 +47,12 @@ static bool is_instrumented(const Project *project) {
                              own   ? own
                              : all ? path_join(all, "cmake")
                                    : path_join(home ? home : "", ".config/cmake")};
-    bool has_query = getenv("CTEST_USE_INSTRUMENTATION") != NULL;
+    bool has_query = getenv("CTEST_USE_INSTRUMENTATION") != nullptr;
     for (size_t i = 0; i < COUNT_OF(folders); i++) {
-        glob_t found = {0};
+        glob_t found = {};
         const char *pattern = text_format("%s/instrumentation*/v1/query/{,generated/}*.json",
                                           quote_for_glob(folders[i]));
-        has_query |= glob(pattern, GLOB_BRACE, NULL, &found) == 0;
+        has_query |= glob(pattern, GLOB_BRACE, nullptr, &found) == 0;
         globfree(&found);
     }
     return has_query;
@@ -90,8 +90,8 @@ static void write_source_property(Bytes *script, const Target *target, const Sou
                  quote_for_cmake(source->path), target->name, rest);
 }
 
-static void plan_target(Bytes *script, json_t *assignments,
-                        const Plan *plan, const Target *target) {
+static void plan_target(Bytes *script, json_t *assignments, const Plan *plan,
+                        const Target *target) {
     const char *pool = plan_target_pool(plan, target);
     assign(assignments, "JOB_POOL_COMPILE", pool, target);
     if (!*target->exports_commands)
@@ -113,7 +113,7 @@ static void plan_target(Bytes *script, json_t *assignments,
 
 // CMake's patterns have no backslash escapes.
 static const char *as_cmake_pattern(const char *path) {
-    Bytes pattern = {0};
+    Bytes pattern = {};
     for (; *path; path++)
         bytes_format(&pattern, strchr("[]*?", *path) ? "[%c]" : "%c", *path);
     return bytes_text(pattern);
@@ -136,7 +136,7 @@ static void watch_settings(Bytes *script, const Project *project, const Settings
 }
 
 Bytes generate_cmake(const Project *project, const Settings *settings, const Plan *plan) {
-    Bytes script = {0};
+    Bytes script = {};
     bool is_dynamic = settings->mode == MODE_DYNAMIC;
     bytes_format(&script, "# Written by forge-parallel at every configure.\n");
     bytes_format(&script, "message(STATUS \"ForgeParallel: %s mode, %ld threads\")\n",

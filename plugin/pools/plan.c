@@ -18,7 +18,7 @@ static uint64_t expected_peak(const Source *source, const Settings *settings, co
 static HeavyLoad mark_by_memory(Plan *plan, const Project *project, const Settings *settings,
                                 uint64_t memory) {
     json_t *peaks =
-        project->build_dir ? history_peaks_by_source(history_place(settings, project)) : NULL;
+        project->build_dir ? history_peaks_by_source(history_place(settings, project)) : nullptr;
     uint64_t largest = 0;
     for (Source *source = plan->targets.sources;
          source < plan->targets.sources + plan->targets.source_count; source++)
@@ -60,8 +60,7 @@ static HeavyLoad mark_by_rules(Plan *plan, const Project *project, const Setting
 }
 
 Plan plan_make(const Project *project, const Settings *settings) {
-    Plan plan = {.targets = targets_read(project),
-                 .threads = budget_threads(settings)};
+    Plan plan = {.targets = targets_read(project), .threads = budget_threads(settings)};
     uint64_t memory = budget_memory(settings);
     if (settings->mode == MODE_STATIC)
         plan.pools =
@@ -79,13 +78,12 @@ const char *plan_target_pool(const Plan *plan, const Target *target) {
     size_t heavy = 0;
     for (size_t i = 0; i < target->source_count; i++)
         heavy += target->sources[i].is_heavy;
-    return plan->pools.all_heavy || (heavy && heavy == target->source_count) ? HEAVY_POOL_NAME : COMPILE_POOL_NAME;
+    return plan->pools.all_heavy || (heavy && heavy == target->source_count) ? HEAVY_POOL_NAME
+                                                                             : COMPILE_POOL_NAME;
 }
 
-const char *plan_source_pool(const Target *target, const Source *source,
-                             const char *target_pool) {
-    return source->is_heavy && !*target->compile_pool ? HEAVY_POOL_NAME
-                                                                                : target_pool;
+const char *plan_source_pool(const Target *target, const Source *source, const char *target_pool) {
+    return source->is_heavy && !*target->compile_pool ? HEAVY_POOL_NAME : target_pool;
 }
 
 json_t *plan_pool_depths(Pools pools) {

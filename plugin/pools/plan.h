@@ -15,7 +15,6 @@ typedef struct {
 
 Plan plan_make(const Project *project, const Settings *settings);
 const char *plan_target_pool(const Plan *plan, const Target *target);
-const char *plan_source_pool(const Target *target, const Source *source,
-                             const char *target_pool);
+const char *plan_source_pool(const Target *target, const Source *source, const char *target_pool);
 // An object of depths by pool name.
 json_t *plan_pool_depths(Pools pools);

@@ -11,11 +11,11 @@
 typedef struct {
     long unheld; // the most of them that a wide -j would run at once
     bool has_launchers;
-    const char *regeneration; // the target that only brings these files up to date, or NULL
+    const char *regeneration; // the target that only brings these files up to date, or null
     Words manifests;          // under Ninja
 } Survey;
 
-// `config` is the configuration that was asked for, or NULL.
+// `config` is the configuration that was asked for, or null.
 Survey survey_ninja(const Project *project, const char *config);
 // Whether a step of this build makes the file that `text` starts with.
 bool survey_ninja_makes(const Survey *survey, const char *text);

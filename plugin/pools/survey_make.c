@@ -29,7 +29,7 @@ static void read_recipes(const Project *project, const char *path, Survey *surve
             is_on_request =
                 text_ends(line, ".i: cmake_force") || text_ends(line, ".s: cmake_force");
         else if (survey_is_held(project, line))
-            survey->has_launchers |= strstr(line, "\" launch ") != NULL;
+            survey->has_launchers |= strstr(line, "\" launch ") != nullptr;
         else if (!is_on_request && !is_bookkeeping(line))
             survey->unheld = ANY_NUMBER;
     }

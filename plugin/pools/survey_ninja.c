@@ -91,7 +91,7 @@ static void read_variable(const Reading *reading, Statement *statement, const ch
     if ((value = text_after(line, "pool = ")))
         statement->pool = value;
     else if ((value = text_after(line, "depth = ")))
-        statement->depth = strtol(value, NULL, 10);
+        statement->depth = strtol(value, nullptr, 10);
     else if (text_starts(line, "command = ") || text_starts(line, "COMMAND = "))
         statement->has_held_command = survey_is_held(reading->project, line);
     else if ((value = text_after(line, "PRE_LINK = ")) ||
@@ -125,7 +125,7 @@ Survey survey_ninja(const Project *project, const char *config) {
     const char *top = text_format("build-%s.ninja", config ? config : "");
     Reading reading = {project,
                        path_exists(path_join(project->build_dir, top)) ? top : "build.ninja",
-                       {0},
+                       {},
                        json_object(),
                        json_pack("{si}", "console", 1),
                        json_object()};
@@ -146,7 +146,7 @@ bool survey_ninja_makes(const Survey *survey, const char *text) {
     const char *edge = text_format("\nbuild %.*s", (int)strcspn(text, " :$"), text);
     bool is_found = false;
     for (size_t i = 0; i < survey->manifests.count && !is_found; i++)
-        is_found = strstr(file_text(survey->manifests.items[i]), edge) != NULL;
+        is_found = strstr(file_text(survey->manifests.items[i]), edge) != nullptr;
     arena_release(mark);
     return is_found;
 }

@@ -34,7 +34,7 @@ static void read_sources(Target *target, const Project *project, const char *fol
             continue;
         path = *path == '/' ? path : path_join(folder, path);
         // The general way is several times slower, and there may be 50,000 sources.
-        const char *name = strstr(path, "./") ? NULL : text_after(path, top);
+        const char *name = strstr(path, "./") ? nullptr : text_after(path, top);
         target->sources[target->source_count++] =
             (Source){.path = path, .name = name ? name : project_source_name(project, path)};
     }

@@ -42,7 +42,7 @@ enum { CHAINS = 8, STEPS = 64 };
         }                                                                                          \
         _Pragma("unroll") for (int i = 1; i < CHAINS; i++) chains[0] += chains[i];                 \
         ((Type *)out)[threadIdx.x] = chains[0];                                                    \
-        report(operations, amount *CHAINS *STEPS * 2 * (lanes));                                   \
+        report(operations, amount * CHAINS * STEPS * 2 * (lanes));                                 \
     }
 
 #define RANDOM_REAL(seed) __uint_as_float(RANDOM_F32(seed))
@@ -129,7 +129,7 @@ enum { WARP = 32, FRAGMENTS = 8 };
         }                                                                                          \
         _Pragma("unroll") for (int i = 1; i < FRAGMENTS; i++) sums[0][0] ^= sums[i][0];            \
         ((unsigned *)out)[threadIdx.x] = sums[0][0];                                               \
-        report(operations, amount *FRAGMENTS *(2 * (products) / WARP));                            \
+        report(operations, amount * FRAGMENTS * (2 * (products) / WARP));                          \
     }
 
 #define WIDE "{%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3}"

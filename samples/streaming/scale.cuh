@@ -1,6 +1,8 @@
 #pragma once
 
-template <int Width> struct alignas(Width * sizeof(float)) Lanes { float lane[Width]; };
+template <int Width> struct alignas(Width * sizeof(float)) Lanes {
+    float lane[Width];
+};
 
 // out = factor * in. `count` must be a multiple of Width.
 template <int Width>

@@ -7,15 +7,16 @@
 #include <string.h>
 
 #ifdef __SANITIZE_ADDRESS__
-enum { CHUNK_BYTES = 0, ALIGNMENT = 16 }; // a chunk for each allocation, so that overruns show
+constexpr int CHUNK_BYTES = 0; // a chunk for each allocation, so that overruns show
 #else
-enum { CHUNK_BYTES = 64 << 10, ALIGNMENT = 16 };
+constexpr int CHUNK_BYTES = 64 << 10;
 #endif
+constexpr int ALIGNMENT = 16;
 
 typedef struct ArenaChunk {
     struct ArenaChunk *previous;
     size_t capacity;
-    _Alignas(ALIGNMENT) char data[];
+    alignas(ALIGNMENT) char data[];
 } ArenaChunk;
 
 static ArenaMark top;
@@ -47,7 +48,7 @@ void *arena_grow(void *items, size_t *capacity, size_t needed, size_t item_size)
     return copy;
 }
 
-ArenaMark arena_mark(void) {
+ArenaMark arena_mark() {
     return top;
 }
 
@@ -60,10 +61,9 @@ void arena_release(ArenaMark mark) {
     top = mark;
 }
 
-static void keep(void *memory) {
-    (void)memory;
+static void keep(void *) {
 }
 
-void arena_adopt_json(void) {
+void arena_adopt_json() {
     json_set_alloc_funcs(arena_alloc, keep);
 }

@@ -11,14 +11,14 @@ typedef struct {
 } ArenaMark;
 
 // Zeroed memory. Exits if there is none.
-__attribute__((returns_nonnull)) void *arena_alloc(size_t size);
+[[gnu::returns_nonnull]] void *arena_alloc(size_t size);
 
 // Returns `items`, or a larger copy, with room for `needed` items. Updates `capacity`.
-__attribute__((returns_nonnull)) void *arena_grow(void *items, size_t *capacity, size_t needed,
-                                                  size_t item_size);
+[[gnu::returns_nonnull]] void *arena_grow(void *items, size_t *capacity, size_t needed,
+                                          size_t item_size);
 
-ArenaMark arena_mark(void);
+ArenaMark arena_mark();
 void arena_release(ArenaMark mark);
 
 // Makes jansson allocate here, so that JSON values need no json_decref.
-void arena_adopt_json(void);
+void arena_adopt_json();

@@ -42,7 +42,7 @@ bool file_contains(const char *path, const char *text) {
     if (descriptor < 0)
         return false;
     size_t size = fstat(descriptor, &status) == 0 ? (size_t)status.st_size : 0;
-    char *contents = mmap(NULL, size, PROT_READ, MAP_PRIVATE, descriptor, 0);
+    char *contents = size ? mmap(nullptr, size, PROT_READ, MAP_PRIVATE, descriptor, 0) : MAP_FAILED;
     bool is_found = contents != MAP_FAILED && bytes_contain((Bytes){contents, size, 0}, text);
     if (contents != MAP_FAILED)
         munmap(contents, size);
@@ -50,7 +50,7 @@ bool file_contains(const char *path, const char *text) {
 }
 
 bool file_read_limited(const char *path, size_t limit, Bytes *contents) {
-    *contents = (Bytes){0};
+    *contents = (Bytes){};
     int descriptor = open(path, O_RDONLY | O_CLOEXEC);
     struct stat status;
     if (descriptor < 0)
@@ -59,7 +59,7 @@ bool file_read_limited(const char *path, size_t limit, Bytes *contents) {
         errno = EFBIG;
         return close_after(descriptor, false);
     }
-    contents->data = arena_grow(NULL, &contents->capacity, (size_t)status.st_size + 4096, 1);
+    contents->data = arena_grow(nullptr, &contents->capacity, (size_t)status.st_size + 4096, 1);
     return close_after(descriptor, file_drain(descriptor, limit, contents));
 }
 
@@ -121,12 +121,12 @@ bool file_write_if_changed(const char *path, Bytes contents) {
            file_write(path, contents);
 }
 
-// The file to rename over. NULL for /dev/stdout or a pipe, which that would replace.
+// The file to rename over. Null for /dev/stdout or a pipe, which that would replace.
 static const char *replaceable(const char *path) {
     struct stat status;
     char resolved[PATH_MAX];
     if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
-        return NULL;
+        return nullptr;
     return realpath(path, resolved) ? text_format("%s", resolved) : path;
 }
 
@@ -138,9 +138,9 @@ void file_update(const char *path, Bytes contents) {
 
 void file_update_by(const char *path, FileWriter *writer, const void *context) {
     const char *target = replaceable(path);
-    char *aside = NULL;
+    char *aside = nullptr;
     int descriptor = target ? create_aside(target, &aside) : file_create(path, O_WRONLY | O_APPEND);
-    FILE *stream = descriptor < 0 ? NULL : fdopen(descriptor, "w");
+    FILE *stream = descriptor < 0 ? nullptr : fdopen(descriptor, "w");
     if (!stream)
         fail_errno("write", path);
     writer(stream, context);
@@ -167,8 +167,7 @@ bool folder_make(const char *path) {
            (mkdir(path, 0777) == 0 || errno == EEXIST);
 }
 
-static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk) {
-    (void)status, (void)type, (void)walk;
+static int remove_entry(const char *path, const struct stat *, int, struct FTW *) {
     remove(path);
     return 0;
 }
@@ -177,7 +176,7 @@ void folder_remove(const char *path) {
     nftw(path, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
 }
 
-const char *folder_for_temporaries(void) {
+const char *folder_for_temporaries() {
     // nvcc --threads puts this path in shell commands without quoting it.
     char *chosen = getenv("TMPDIR");
     bool plain = chosen && *chosen == '/' && !strpbrk(chosen, ":,=") &&
@@ -196,21 +195,21 @@ static int lock_temporary(const char *folder) {
     return -1;
 }
 
-char *folder_make_temporary(void) {
+char *folder_make_temporary() {
     // A sweep can take a new folder before it is locked.
     for (int tries = 0; tries < 3; tries++) {
         char *folder =
             path_join(folder_for_temporaries(), text_format("%sXXXXXX", TEMPORARY_PREFIX));
         if (!mkdtemp(folder))
-            return NULL;
+            return nullptr;
         if (lock_temporary(folder) >= 0)
             return folder;
         rmdir(folder);
     }
-    return NULL;
+    return nullptr;
 }
 
-void folder_sweep_temporaries(void) {
+void folder_sweep_temporaries() {
     DIR *all = opendir(folder_for_temporaries());
     if (!all)
         return;

@@ -35,9 +35,9 @@ uint64_t file_size(const char *path);
 bool folder_make(const char *path);
 void folder_remove(const char *path);
 extern const char TEMPORARY_PREFIX[]; // of the name, before six random characters
-// A new private folder under TMPDIR whose path a shell reads as one plain word; or NULL.
-char *folder_make_temporary(void);
+// A new private folder under TMPDIR whose path a shell reads as one plain word; or null.
+char *folder_make_temporary();
 // Removes those whose makers have died.
-void folder_sweep_temporaries(void);
+void folder_sweep_temporaries();
 // The folder that folder_make_temporary uses.
-const char *folder_for_temporaries(void);
+const char *folder_for_temporaries();

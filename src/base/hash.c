@@ -24,13 +24,13 @@ void hash_text(Hash *hash, const char *label, const char *text) {
     if (text)
         hash_bytes(hash, label, bytes_view(text));
     else
-        hash_nest(hash, label, (Hash){0});
+        hash_nest(hash, label, (Hash){});
 }
 
 void hash_file_identity(Hash *hash, const char *label, const char *path) {
     char real[PATH_MAX];
     struct stat status;
-    const char *identity = NULL;
+    const char *identity = nullptr;
     if (realpath(path, real) && stat(real, &status) == 0)
         identity = text_format("%s %jd %jd.%ld", real, (intmax_t)status.st_size,
                                (intmax_t)status.st_mtim.tv_sec, status.st_mtim.tv_nsec);

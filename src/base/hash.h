@@ -10,7 +10,7 @@ typedef struct {
 } Hash;
 
 void hash_bytes(Hash *hash, const char *label, Bytes bytes);
-// NULL differs from every string.
+// Null differs from every string.
 void hash_text(Hash *hash, const char *label, const char *text);
 void hash_nest(Hash *hash, const char *label, Hash inner);
 // Tells one installed file from another by real path, size and modification time.

@@ -70,7 +70,7 @@ double json_number_at(const json_t *object, const char *key) {
 }
 
 Words json_words(const json_t *value) {
-    Words words = {0};
+    Words words = {};
     if (json_is_string(value))
         words_add(&words, json_string_value(value));
     for (size_t i = 0; i < json_array_size(value); i++)
@@ -112,7 +112,8 @@ json_t *json_sorted_by(const json_t *array, const char *key) {
     return sorted;
 }
 
-enum { ANY_VALUE = JSON_ENCODE_ANY | JSON_REAL_PRECISION(15), PAGE = ANY_VALUE | JSON_INDENT(2) };
+constexpr int ANY_VALUE = JSON_ENCODE_ANY | JSON_REAL_PRECISION(15);
+constexpr int PAGE = ANY_VALUE | JSON_INDENT(2);
 
 Bytes json_line(const json_t *value) {
     return bytes_view(json_dumps(value, ANY_VALUE | JSON_COMPACT));

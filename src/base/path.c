@@ -28,7 +28,7 @@ char *path_absolute(const char *path, const char *base) {
             fail_errno("find", "the working folder");
         path = path_join(base ? base : working, path);
     }
-    Words parts = words_split(path, "/"), kept = {0};
+    Words parts = words_split(path, "/"), kept = {};
     for (size_t i = 0; i < parts.count; i++) {
         if (text_equal(parts.items[i], ".."))
             kept.count -= kept.count > 0;
@@ -42,7 +42,7 @@ const char *path_expand_home(const char *path) {
     if (*path != '~')
         return path;
     const char *user = text_copy(path + 1, strcspn(path + 1, "/"));
-    const char *home = *user ? NULL : getenv("HOME");
+    const char *home = *user ? nullptr : getenv("HOME");
     if (!home || !*home) {
         const struct passwd *account = *user ? getpwnam(user) : getpwuid(geteuid());
         if (!account)
@@ -53,7 +53,7 @@ const char *path_expand_home(const char *path) {
 }
 
 char *path_relative(const char *path, const char *base) {
-    Words to = words_split(path, "/"), from = words_split(base, "/"), result = {0};
+    Words to = words_split(path, "/"), from = words_split(base, "/"), result = {};
     size_t shared = 0;
     while (shared < to.count && shared < from.count &&
            text_equal(to.items[shared], from.items[shared]))
@@ -67,7 +67,7 @@ char *path_relative(const char *path, const char *base) {
 
 char *path_within(const char *path, const char *base) {
     char real_folder[PATH_MAX], real_base[PATH_MAX];
-    char *absolute = path_absolute(path, NULL), *relative = path_relative(absolute, base);
+    char *absolute = path_absolute(path, nullptr), *relative = path_relative(absolute, base);
     if (!text_starts(relative, "..") || !realpath(path_parent(absolute), real_folder) ||
         !realpath(base, real_base))
         return relative;
@@ -88,13 +88,13 @@ char *path_find_upwards(const char *start, const char *name) {
         if (path_exists(path_join(folder, name)))
             return folder;
         if (strlen(folder) <= 1)
-            return NULL;
+            return nullptr;
     }
 }
 
 char *path_find_program(const char *name, const char *search_path) {
     if (strchr(name, '/'))
-        return access(name, X_OK) == 0 ? text_format("%s", name) : NULL;
+        return access(name, X_OK) == 0 ? text_format("%s", name) : nullptr;
     Words folders = words_split(search_path ? search_path : "", ":");
     for (size_t i = 0; i < folders.count; i++) {
         char *candidate = path_join(folders.items[i], name);
@@ -102,14 +102,14 @@ char *path_find_program(const char *name, const char *search_path) {
         if (access(candidate, X_OK) == 0 && !path_exists(path_join(candidate, ".")))
             return candidate;
     }
-    return NULL;
+    return nullptr;
 }
 
-char *path_self(void) {
+char *path_self() {
     return text_format("/proc/%d/exe", getpid());
 }
 
-char *path_of_helper(void) {
+char *path_of_helper() {
     char real[PATH_MAX];
     if (!realpath("/proc/self/exe", real))
         fail_errno("find", "the helper's own file");

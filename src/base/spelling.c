@@ -4,7 +4,7 @@
 
 #include <ctype.h>
 
-enum { LONGEST_COMPARED = 64 };
+constexpr int LONGEST_COMPARED = 64;
 
 // The fewest letters to add, drop or change.
 static size_t distance(const char *word, const char *name) {
@@ -24,7 +24,7 @@ static size_t distance(const char *word, const char *name) {
 }
 
 Spelling spelling_nearest(const char *word, Words names) {
-    Spelling nearest = {0};
+    Spelling nearest = {};
     size_t least = SIZE_MAX;
     for (size_t i = 0; i < names.count; i++) {
         size_t edits = distance(word, names.items[i]);

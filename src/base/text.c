@@ -15,14 +15,14 @@ static char *reserve(Bytes *bytes, size_t extra) {
 static void append_formatted(Bytes *bytes, const char *format, va_list arguments) {
     va_list again;
     va_copy(again, arguments);
-    size_t size = (size_t)vsnprintf(NULL, 0, format, arguments);
+    size_t size = (size_t)vsnprintf(nullptr, 0, format, arguments);
     vsnprintf(reserve(bytes, size), size + 1, format, again);
     bytes->size += size;
     va_end(again);
 }
 
 char *text_format(const char *format, ...) {
-    Bytes bytes = {0};
+    Bytes bytes = {};
     va_list arguments;
     va_start(arguments, format);
     append_formatted(&bytes, format, arguments);
@@ -41,7 +41,7 @@ bool text_equal(const char *left, const char *right) {
 bool text_in(const char *text, const char *const *choices) {
     while (*choices && !text_equal(text, *choices))
         choices++;
-    return *choices != NULL;
+    return *choices != nullptr;
 }
 
 bool text_starts(const char *text, const char *prefix) {
@@ -54,7 +54,7 @@ bool text_ends(const char *text, const char *suffix) {
 }
 
 char *text_after(const char *text, const char *prefix) {
-    return text_starts(text, prefix) ? (char *)text + strlen(prefix) : NULL;
+    return text_starts(text, prefix) ? (char *)text + strlen(prefix) : nullptr;
 }
 
 Bytes bytes_view(const char *text) {
@@ -85,11 +85,11 @@ bool bytes_equal(Bytes left, Bytes right) {
 }
 
 bool bytes_contain(Bytes bytes, const char *text) {
-    return memmem(bytes_text(bytes), bytes.size, text, strlen(text)) != NULL;
+    return memmem(bytes_text(bytes), bytes.size, text, strlen(text)) != nullptr;
 }
 
 Bytes bytes_replace(Bytes bytes, const char *old_text, const char *new_text) {
-    Bytes result = {0};
+    Bytes result = {};
     reserve(&result, bytes.size);
     const char *at = bytes_text(bytes), *end = at + bytes.size, *found;
     size_t old_size = strlen(old_text);
@@ -105,7 +105,7 @@ Bytes bytes_replace(Bytes bytes, const char *old_text, const char *new_text) {
 void words_add(Words *words, const char *word) {
     words->items = arena_grow(words->items, &words->capacity, words->count + 2, sizeof(char *));
     words->items[words->count++] = (char *)word;
-    words->items[words->count] = NULL;
+    words->items[words->count] = nullptr;
 }
 
 void words_add_all(Words *words, char *const *items) {
@@ -124,17 +124,17 @@ char *words_value(Words words, const char *flag) {
     for (size_t i = 0; i + 1 < words.count; i++)
         if (text_equal(words.items[i], flag))
             return words.items[i + 1];
-    return NULL;
+    return nullptr;
 }
 
 Words words_from(char *const *items) {
-    Words words = {0};
+    Words words = {};
     words_add_all(&words, items);
     return words;
 }
 
 Words words_split(const char *text, const char *separators) {
-    Words words = {0};
+    Words words = {};
     char *rest = text_copy(text, strlen(text));
     for (char *word; (word = strsep(&rest, separators));)
         if (*word)
@@ -143,7 +143,7 @@ Words words_split(const char *text, const char *separators) {
 }
 
 Words words_split_quoted(const char *text) {
-    Words words = {0};
+    Words words = {};
     char *out = arena_alloc(strlen(text) + 1);
     while (*(text += strspn(text, " \t\r\n"))) {
         words_add(&words, out);
@@ -164,7 +164,7 @@ Words words_split_quoted(const char *text) {
 }
 
 char *words_join(Words words, const char *separator) {
-    Bytes joined = {0};
+    Bytes joined = {};
     reserve(&joined, 0);
     for (size_t i = 0; i < words.count; i++)
         bytes_format(&joined, "%s%s", i ? separator : "", words.items[i]);
@@ -172,7 +172,7 @@ char *words_join(Words words, const char *separator) {
 }
 
 char *words_quote(Words words) {
-    Words quoted = {0};
+    Words quoted = {};
     for (size_t i = 0; i < words.count; i++) {
         const char *word = words.items[i], *at = word;
         while (*at && (isalnum((unsigned char)*at) || strchr("+,-./:=@_", *at)))

@@ -4,7 +4,6 @@
 #include "base/arena.h"
 #include "base/fail.h"
 
-#include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -14,23 +13,23 @@ typedef struct {
     size_t size, capacity;
 } Bytes;
 
-// `items` is followed by a NULL once anything was added, so it serves as an argv.
+// `items` is followed by a null once anything was added, so it serves as an argv.
 typedef struct {
     char **items;
     size_t count, capacity;
 } Words;
 
-#define WORDS(...) words_from((char *[]){__VA_ARGS__, NULL})
-#define TEXT_IS_ANY(text, ...) text_in(text, (const char *[]){__VA_ARGS__, NULL})
+#define WORDS(...) words_from((char *[]){__VA_ARGS__, nullptr})
+#define TEXT_IS_ANY(text, ...) text_in(text, (const char *[]){__VA_ARGS__, nullptr})
 #define TEXT_STORE(array, text) snprintf(array, sizeof(array), "%s", text)
 
-PRINTF_LIKE(1) __attribute__((returns_nonnull)) char *text_format(const char *format, ...);
-__attribute__((returns_nonnull)) char *text_copy(const char *text, size_t size);
+PRINTF_LIKE(1) [[gnu::returns_nonnull]] char *text_format(const char *format, ...);
+[[gnu::returns_nonnull]] char *text_copy(const char *text, size_t size);
 bool text_equal(const char *left, const char *right);
 bool text_in(const char *text, const char *const *choices);
 bool text_starts(const char *text, const char *prefix);
 bool text_ends(const char *text, const char *suffix);
-// What follows `prefix`, or NULL if the text does not start with it.
+// What follows `prefix`, or null if the text does not start with it.
 char *text_after(const char *text, const char *prefix);
 
 Bytes bytes_view(const char *text);
@@ -45,7 +44,7 @@ Bytes bytes_replace(Bytes bytes, const char *old_text, const char *new_text);
 void words_add(Words *words, const char *word);
 void words_add_all(Words *words, char *const *items);
 bool words_have(Words words, const char *word);
-// The word after `flag`, or NULL.
+// The word after `flag`, or null.
 char *words_value(Words words, const char *flag);
 Words words_from(char *const *items);
 // Splits at any of `separators` and drops empty pieces.

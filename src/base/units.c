@@ -11,14 +11,14 @@
 static const char UNITS[] = "KMGT";
 static const char BLANKS[] = " \t\r\n";
 
-// Returns what follows the number and its blanks, or NULL. strtod alone takes "nan" and "0x1".
+// Returns what follows the number and its blanks, or null. strtod alone takes "nan" and "0x1".
 static const char *read_number(const char *text, double *number) {
     char *end;
     text += strspn(text, BLANKS);
     *number = strtod(text, &end);
     if (end == text || strspn(text, "+-.0123456789eE") < (size_t)(end - text) ||
         !(*number > -1e300 && *number < 1e300))
-        return NULL;
+        return nullptr;
     return end + strspn(end, BLANKS);
 }
 
@@ -32,7 +32,7 @@ bool parse_size(const char *text, uint64_t *bytes) {
     const char *rest = read_number(text, &number);
     if (!rest)
         return false;
-    const char *unit = *rest ? strchr(UNITS, toupper((unsigned char)*rest)) : NULL;
+    const char *unit = *rest ? strchr(UNITS, toupper((unsigned char)*rest)) : nullptr;
     if (unit) {
         number *= (double)((uint64_t)1 << (10 * (unit - UNITS + 1)));
         rest += strncasecmp(rest + 1, "ib", 2) == 0 ? 2 : 1;
@@ -83,7 +83,7 @@ double round_to_milliseconds(double seconds) {
     return (double)(int64_t)(seconds * 1000 + 0.5) / 1000;
 }
 
-double clock_now(void) {
+double clock_now() {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;

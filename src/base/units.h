@@ -1,7 +1,6 @@
 // Numbers, sizes and times, as people write and read them.
 #pragma once
 
-#include <stdbool.h>
 #include <stdint.h>
 #include <sys/param.h>
 
@@ -24,4 +23,4 @@ char *format_duration(double seconds);
 double round_to_milliseconds(double seconds);
 
 // Seconds on a clock that all processes share and that never steps.
-double clock_now(void);
+double clock_now();

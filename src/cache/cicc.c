@@ -37,7 +37,7 @@ typedef struct {
 
 static bool read_input(const Lookup *lookup, DeviceInput *input) {
     const ToolCall *call = &lookup->call;
-    *input = (DeviceInput){0};
+    *input = (DeviceInput){};
     return file_read(tool_call_path(call, FILE_INPUT), &input->text) &&
            (call->writes_module_id ||
             file_read(tool_call_path(call, FILE_MODULE_ID), &input->module_id));
@@ -59,7 +59,7 @@ static bool is_exact(const Attempt *attempt, const Entry *result) {
 }
 
 static bool find_result(const Attempt *attempt, Hash text_key, Entry *result) {
-    return ptx_result_find(attempt->lookup, text_key, attempt->input.text, &(Hash){0}, result);
+    return ptx_result_find(attempt->lookup, text_key, attempt->input.text, &(Hash){}, result);
 }
 
 static bool put_result(const Attempt *attempt, Hash *key, Entry result) {
@@ -161,7 +161,7 @@ static pid_t start_early_compile(const Attempt *attempt, int key_passes) {
     Finished finished = lookup_run(lookup);
     Entry result;
     _exit(!(ptx_result_collect(lookup, &finished, &result) &&
-            put_result(attempt, &(Hash){0}, result)));
+            put_result(attempt, &(Hash){}, result)));
 }
 
 // It has written the stage's files, and stored the rest. If it failed, it is simply run again.
@@ -177,7 +177,7 @@ static bool finish_early_compile(const Attempt *attempt, Outcome *outcome) {
     return true;
 }
 
-// NULL on a hit; else the reason for the miss.
+// Null on a hit; else the reason for the miss.
 static const char *reuse_by_ir(Attempt *attempt, const Entry *trail, Outcome *outcome) {
     const Lookup *lookup = attempt->lookup;
     bool keys_trail = !trail->parts[TRAIL_IS_KEYED].size;
@@ -211,10 +211,10 @@ static const char *reuse_by_ir(Attempt *attempt, const Entry *trail, Outcome *ou
     lookup_count_hit(lookup, "same device code",
                      result.seconds - key_pass->finished.seconds * (1 + keys_trail));
     remember(attempt, &result);
-    return NULL;
+    return nullptr;
 }
 
-// NULL on a hit; else the reason for the miss.
+// Null on a hit; else the reason for the miss.
 static const char *reuse(Attempt *attempt, Outcome *outcome) {
     const Lookup *lookup = attempt->lookup;
     Outline outline = compute_keys(attempt);
@@ -223,7 +223,7 @@ static const char *reuse(Attempt *attempt, Outcome *outcome) {
     hash_nest(&claimed, "exact", attempt->exact_input);
     claim_stage(lookup->context, STAGE_CICC, lookup->work.arch, claimed);
     if (reuse_by_text(attempt, outcome))
-        return NULL;
+        return nullptr;
     if (!store_get(lookup->store, lookup_trail_key(lookup), &trail))
         return "first compile";
     if (!bytes_equal(trail.parts[TRAIL_TOOL], hash_as_bytes(&lookup->tool)))
@@ -233,7 +233,7 @@ static const char *reuse(Attempt *attempt, Outcome *outcome) {
     if (!bytes_equal(trail.parts[TRAIL_SOURCE], hash_as_bytes(&lookup->call.source)))
         return bytes_equal(trail.parts[TRAIL_PATHS], paths_of(lookup)) ? "module id changed"
                                                                        : "the file's path changed";
-    Entry old = {0};
+    Entry old = {};
     Hash old_text_key;
     bool has_old_result = bytes_equal(trail.parts[TRAIL_MODULE_ID], attempt->input.module_id) &&
                           hash_from_bytes(trail.parts[TRAIL_TEXT_KEY], &old_text_key) &&
@@ -241,10 +241,10 @@ static const char *reuse(Attempt *attempt, Outcome *outcome) {
     Edit edit = {.before = outline_of(trail.parts[TRAIL_TEXT], false),
                  .after = outline,
                  .module_id = attempt->input.module_id,
-                 .old_output = has_old_result ? old.parts[RESULT_PTX] : (Bytes){0},
+                 .old_output = has_old_result ? old.parts[RESULT_PTX] : (Bytes){},
                  .old_seconds = old.seconds};
     if (has_old_result && reuse_by_proof(attempt, &edit, &old))
-        return NULL;
+        return nullptr;
     if (!lookup->context->settings.cache_always &&
         edit_reaches_device_code(&edit.before, &outline, edit.old_output))
         return "device code changed";
@@ -253,7 +253,7 @@ static const char *reuse(Attempt *attempt, Outcome *outcome) {
 
 Outcome cicc_reuse_or_run(const Lookup *lookup) {
     Attempt attempt = {.lookup = lookup, .early_compile = -1};
-    Outcome outcome = {0};
+    Outcome outcome = {};
     ArenaMark mark = arena_mark();
     if (!read_input(lookup, &attempt.input))
         return lookup_miss(lookup, "unreadable input").outcome;

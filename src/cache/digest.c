@@ -9,7 +9,8 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { LARGE_FILE = 256 << 10, FIRST_PROCESSOR_BYTES = 8192 };
+constexpr int LARGE_FILE = 256 << 10;
+constexpr int FIRST_PROCESSOR_BYTES = 8192;
 
 // A name that ends in '=' is whole. GCC, Clang and the assembler show us the rest of theirs.
 static const char *const VARIABLE_PREFIXES[] = {
@@ -21,7 +22,7 @@ Hash file_signature(const struct stat *status) {
     int64_t fields[] = {(int64_t)status->st_dev, (int64_t)status->st_ino, status->st_size,
                         status->st_mtim.tv_sec,  status->st_mtim.tv_nsec, status->st_ctim.tv_sec,
                         status->st_ctim.tv_nsec};
-    Hash signature = {0};
+    Hash signature = {};
     hash_bytes(&signature, "signature", (Bytes){(char *)fields, sizeof fields, 0});
     return signature;
 }
@@ -66,7 +67,7 @@ bool digest_file(Store store, const char *path, Hash *digest, struct stat *statu
 void hash_file(Hash *hash, const char *label, Store store, const char *path) {
     Hash digest;
     struct stat status;
-    hash_nest(hash, label, digest_file(store, path, &digest, &status) ? digest : (Hash){0});
+    hash_nest(hash, label, digest_file(store, path, &digest, &status) ? digest : (Hash){});
 }
 
 static void hash_processor(Hash *hash) {
@@ -101,9 +102,9 @@ void hash_surroundings(Hash *hash, Words flags) {
 }
 
 bool hash_gpus(Hash *hash) {
-    glob_t found = {0};
-    bool are_listed = glob("/proc/driver/nvidia/gpus/*/information", 0, NULL, &found) == 0;
-    glob("/dev/nvidia[0-9]*", are_listed ? GLOB_APPEND : 0, NULL, &found);
+    glob_t found = {};
+    bool are_listed = glob("/proc/driver/nvidia/gpus/*/information", 0, nullptr, &found) == 0;
+    glob("/dev/nvidia[0-9]*", are_listed ? GLOB_APPEND : 0, nullptr, &found);
     for (size_t i = 0; i < found.gl_pathc; i++) {
         const char *path = found.gl_pathv[i],
                    *model = text_starts(path, "/proc/") ? file_text(path) : path;

@@ -24,8 +24,8 @@ static bool skip_block(Lexer *lexer) {
 
 // cudafe++ keeps the bodies of device functions, between "#if 0" and "#endif".
 static Bytes visible_part(Bytes text) {
-    Bytes visible = {0};
-    visible.data = arena_grow(NULL, &visible.capacity, text.size + 1, 1);
+    Bytes visible = {};
+    visible.data = arena_grow(nullptr, &visible.capacity, text.size + 1, 1);
     Lexer lexer = lexer_start(text);
     const char *copied = lexer.at;
     for (Token token; (token = lexer_next(&lexer)).kind != TOKEN_END;) {
@@ -61,13 +61,13 @@ Words host_input_files(const Lookup *lookup) {
     const char *folder = lookup->context->job->folder;
     char *path = (char *)tool_call_path(&lookup->call, FILE_INPUT);
     if (!text_ends(path, ".cudafe1.cpp") || !text_equal(path_parent(path), folder))
-        return (Words){0};
+        return (Words){};
     char *stub_path = text_format("%.*s.stub.c", (int)(strlen(path) - strlen(".cpp")), path);
     const char *stub = file_text(stub_path), *end = strstr(stub, ".fatbin.c\""),
-               *start = end ? memrchr(stub, '"', (size_t)(end - stub)) : NULL;
+               *start = end ? memrchr(stub, '"', (size_t)(end - stub)) : nullptr;
     return start ? WORDS(path, stub_path,
                          text_format("%s/%.*s.fatbin.c", folder, (int)(end - start - 1), start + 1))
-                 : (Words){0};
+                 : (Words){};
 }
 
 bool host_input_read(const Lookup *lookup, HostInput *input) {
@@ -84,7 +84,7 @@ bool host_input_read(const Lookup *lookup, HostInput *input) {
     input->text = without_run_names(visible_part(text), path);
     input->stub = with_steady_parameter(without_run_names(stub, path));
     // Clang puts the position of a lambda in __PRETTY_FUNCTION__.
-    input->keeps_lines = strstr(path_name(compiler), "clang") != NULL;
+    input->keeps_lines = strstr(path_name(compiler), "clang") != nullptr;
     hash_nest(&input->context, "stub", outline_of(input->stub, input->keeps_lines).key);
     hash_bytes(&input->context, "fatbin", input->fatbin.frame);
     hash_text(&input->context, "assembler", path_find_program("as", getenv("PATH")));

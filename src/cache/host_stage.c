@@ -101,7 +101,7 @@ static bool holds_only_the_fatbin(Bytes object, const Fatbin *fatbin) {
 
 static Outcome compile_and_store(const Lookup *lookup, Hash key) {
     const char *object = tool_call_path(&lookup->call, FILE_OUTPUT);
-    Observation observation = observation_start(lookup->store, NULL);
+    Observation observation = observation_start(lookup->store, nullptr);
     words_add(&observation.ignored_folders, lookup->context->job->folder);
     Trace trace = trace_start();
     Work work = lookup->work;

@@ -39,8 +39,8 @@ static const char CHANGED_MEANWHILE[] = "an input changed during the compile";
 
 static Hash value_of_listing(const char *folder) {
     struct dirent **entries;
-    Hash value = {0};
-    int count = scandir(folder, &entries, NULL, alphasort);
+    Hash value = {};
+    int count = scandir(folder, &entries, nullptr, alphasort);
     for (int i = 0; i < count; i++) {
         hash_text(&value, "entry", entries[i]->d_name);
         free(entries[i]);
@@ -51,15 +51,15 @@ static Hash value_of_listing(const char *folder) {
 }
 
 static Hash value_now(Store store, InputKind kind, const char *name) {
-    Hash value = {0};
+    Hash value = {};
     struct stat status;
     if (kind == INPUT_FILE)
-        return digest_file(store, name, &value, &status) ? value : (Hash){0};
+        return digest_file(store, name, &value, &status) ? value : (Hash){};
     if (kind == INPUT_PRESENT)
         return (Hash){stat(name, &status) == 0 ? status.st_mode & S_IFMT : 0, 0};
     if (kind == INPUT_LISTING)
         return value_of_listing(name);
-    hash_text(&value, "text", kind == INPUT_VARIABLE ? getenv(name) : path_absolute(".", NULL));
+    hash_text(&value, "text", kind == INPUT_VARIABLE ? getenv(name) : path_absolute(".", nullptr));
     return value;
 }
 
@@ -77,7 +77,7 @@ static void add_value(Reading *reading, InputKind kind, const char *name) {
 
 void inputs_add_folder(Inputs *inputs) {
     const char *name = "the working folder";
-    add_record(inputs, (Record){INPUT_FOLDER, .value = value_now((Store){0}, INPUT_FOLDER, name)},
+    add_record(inputs, (Record){INPUT_FOLDER, .value = value_now((Store){}, INPUT_FOLDER, name)},
                bytes_view(name));
 }
 
@@ -100,7 +100,7 @@ static const char *add_file(Reading *reading, const char *path, long long opened
     reading->inputs->has_relative_paths |= *path != '/';
     record.signature = file_signature(&status);
     add_record(reading->inputs, record, bytes_view(path));
-    return NULL;
+    return nullptr;
 }
 
 // The nearest folder above the path that exists. Nothing can appear at the path without changing
@@ -171,12 +171,12 @@ static const char *read_event(Reading *reading, EventKind kind, char *text) {
     if (kind == EVENT_VARIABLE) {
         if (!is_incidental(text))
             add_value(reading, INPUT_VARIABLE, text);
-        return NULL;
+        return nullptr;
     }
     long long opened = kind == EVENT_READ ? strtoll(text, &text, 10) : -1;
     const char *path = text + (kind == EVENT_READ && *text);
     if (is_ignored(reading, path) || json_object_get(reading->written, path))
-        return NULL;
+        return nullptr;
     if (kind == EVENT_READ || kind == EVENT_PROGRAM)
         return add_file(reading, path, opened);
     const char *temporaries = getenv("TMPDIR");
@@ -187,7 +187,7 @@ static const char *read_event(Reading *reading, EventKind kind, char *text) {
     else if (!is_within(reading->working_folder, path) &&
              !TEXT_IS_ANY(path, "/tmp", temporaries ? temporaries : ""))
         add_value(reading, kind == EVENT_LISTED ? INPUT_LISTING : INPUT_PRESENT, path);
-    return NULL;
+    return nullptr;
 }
 
 Observation observation_start(Store store, const char *source) {
@@ -198,10 +198,10 @@ Observation observation_start(Store store, const char *source) {
 }
 
 const char *inputs_from_events(const Observation *observation, Bytes events, Inputs *inputs) {
-    *inputs = (Inputs){0};
+    *inputs = (Inputs){};
     Reading reading = {observation,
                        inputs,
-                       path_absolute(".", NULL),
+                       path_absolute(".", nullptr),
                        json_object(),
                        json_object(),
                        json_object(),
@@ -225,7 +225,7 @@ const char *inputs_from_events(const Observation *observation, Bytes events, Inp
             return obstacle;
     }
     add_absent(&reading);
-    return reading.has_source ? NULL : "the compiler does not show what it reads";
+    return reading.has_source ? nullptr : "the compiler does not show what it reads";
 }
 
 static const char *first_present(const char *names, const char *end) {
@@ -233,13 +233,13 @@ static const char *first_present(const char *names, const char *end) {
     for (const char *path = names + strlen(names) + 1; path < end; path += strlen(path) + 1)
         if (stat(path, &status) == 0 || (errno != ENOENT && errno != ENOTDIR))
             return path;
-    return NULL;
+    return nullptr;
 }
 
-// Moves `at` past one record. Returns its names, or NULL at the end.
+// Moves `at` past one record. Returns its names, or null at the end.
 static const char *next_record(Bytes list, size_t *at, Record *record) {
     if (*at + sizeof *record >= list.size)
-        return NULL;
+        return nullptr;
     memcpy(record, list.data + *at, sizeof *record);
     *at += sizeof *record + record->size;
     return list.data + *at - record->size;
@@ -248,18 +248,18 @@ static const char *next_record(Bytes list, size_t *at, Record *record) {
 static const char *look_closer(Store store, const Record *record, const char *name) {
     if (record->kind == INPUT_ABSENT)
         return first_present(name, name + record->size);
-    return hash_equal(record->value, value_now(store, record->kind, name)) ? NULL : name;
+    return hash_equal(record->value, value_now(store, record->kind, name)) ? nullptr : name;
 }
 
 const char *inputs_adopt(Store store, Bytes list) {
     Record record;
-    const char *name, *differs = NULL;
+    const char *name, *differs = nullptr;
     for (size_t at = 0; !differs && (name = next_record(list, &at, &record));) {
         struct stat status;
         // An absent path may have a nearer folder here than the one that it is listed under.
         bool is_signed =
             record.kind == INPUT_FILE && stat(name, &status) == 0 && file_has_settled(&status);
-        record.signature = is_signed ? file_signature(&status) : (Hash){0};
+        record.signature = is_signed ? file_signature(&status) : (Hash){};
         memcpy((char *)name - sizeof record, &record, sizeof record);
         differs = look_closer(store, &record, name);
     }
@@ -268,10 +268,10 @@ const char *inputs_adopt(Store store, Bytes list) {
 
 const char *inputs_changed(Store store, Bytes list) {
     Record record;
-    const char *name, *changed = NULL;
+    const char *name, *changed = nullptr;
     for (size_t at = 0; !changed && (name = next_record(list, &at, &record));) {
         struct stat status;
-        if (!hash_equal(record.signature, (Hash){0}) && stat(name, &status) == 0 &&
+        if (!hash_equal(record.signature, (Hash){}) && stat(name, &status) == 0 &&
             hash_equal(record.signature, file_signature(&status)))
             continue;
         changed = look_closer(store, &record, name);

@@ -9,7 +9,7 @@
 typedef struct {
     Store store;
     struct timespec started; // by CLOCK_REALTIME_COARSE, before the compile
-    const char *source;      // a file that the trace must show being read, or NULL
+    const char *source;      // a file that the trace must show being read, or null
     Words ignored_folders;   // whose files the key covers, or that are ours
 } Observation;
 
@@ -21,12 +21,12 @@ typedef struct {
 
 Observation observation_start(Store store, const char *source);
 
-// NULL, or why the compile cannot be stored. Lists can be joined end to end.
+// Null, or why the compile cannot be stored. Lists can be joined end to end.
 const char *inputs_from_events(const Observation *observation, Bytes events, Inputs *inputs);
 // Adds the condition that the working folder is this one.
 void inputs_add_folder(Inputs *inputs);
 
-// NULL, or the first input that has changed.
+// Null, or the first input that has changed.
 const char *inputs_changed(Store store, Bytes list);
 // The same for a list from another machine, whose signatures it replaces with this one's.
 const char *inputs_adopt(Store store, Bytes list);

@@ -8,7 +8,7 @@
 #include <stdlib.h>
 
 static DeviceOutput run_pass(const Lookup *lookup, DeviceInput input, DevicePass pass) {
-    DeviceOutput output = {0};
+    DeviceOutput output = {};
     ToolCall call;
     Bytes text = pass == PASS_KEY ? pad_to_stable_lines(input.text, getenv("TOP")) : input.text;
     const char *folder = lookup_stage_elsewhere(lookup, text, input.module_id, &call);

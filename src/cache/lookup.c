@@ -17,7 +17,7 @@ Store store_of(const JobContext *context) {
 }
 
 Hash object_key(const JobContext *context, const char *label) {
-    Hash key = {0};
+    Hash key = {};
     hash_text(&key, label, settings_project_name(&context->settings, &context->project));
     hash_text(&key, "source", context->job->source);
     hash_text(&key, "object", context->job->object);
@@ -25,7 +25,7 @@ Hash object_key(const JobContext *context, const char *label) {
 }
 
 Hash lookup_tool(Store store, StageKind kind, Words words) {
-    Hash tool = {0};
+    Hash tool = {};
     hash_file(&tool, stage_name(kind), store, words.items[0]);
     if (kind == STAGE_CICC)
         hash_file(&tool, "libdevice", store, tool_call_libdevice());
@@ -36,7 +36,7 @@ Hash lookup_tool(Store store, StageKind kind, Words words) {
 Lookup lookup_start(const JobContext *context, Work work) {
     const Settings *settings = &context->settings;
     Lookup lookup = {
-        context, work, tool_call_parse(work.kind, work.command.words), store_of(context), {0}};
+        context, work, tool_call_parse(work.kind, work.command.words), store_of(context), {}};
     if (!settings->cache_enabled)
         return lookup;
     lookup.tool = lookup_tool(lookup.store, work.kind, work.command.words);
@@ -62,13 +62,13 @@ const char *lookup_stage_elsewhere(const Lookup *lookup, Bytes text, Bytes modul
                                    ToolCall *call) {
     const char *folder = job_scratch_folder(lookup->context->job);
     if (!folder)
-        return NULL;
+        return nullptr;
     *call = tool_call_moved(&lookup->call, folder);
-    const char *id_file = call->writes_module_id ? NULL : tool_call_path(call, FILE_MODULE_ID);
+    const char *id_file = call->writes_module_id ? nullptr : tool_call_path(call, FILE_MODULE_ID);
     return file_append(tool_call_path(call, FILE_INPUT), text) &&
                    (!id_file || file_append(id_file, module_id))
                ? folder
-               : NULL;
+               : nullptr;
 }
 
 static void count(const Lookup *lookup, Reuse reuse, const char *reason) {
@@ -94,7 +94,7 @@ void lookup_count_hit(const Lookup *lookup, const char *reason, double saved_sec
 }
 
 void lookup_count_miss(const Lookup *lookup, const char *reason) {
-    count(lookup, (Reuse){0}, reason);
+    count(lookup, (Reuse){}, reason);
 }
 
 Finished lookup_run(const Lookup *lookup) {

@@ -26,7 +26,7 @@ Hash lookup_key(const Lookup *lookup, const char *label);
 Hash lookup_trail_key(const Lookup *lookup);
 
 // Makes `call` the stage's command on another input, in a new scratch folder. Returns the folder,
-// or NULL.
+// or null.
 const char *lookup_stage_elsewhere(const Lookup *lookup, Bytes text, Bytes module_id,
                                    ToolCall *call);
 

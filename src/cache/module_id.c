@@ -11,11 +11,11 @@ static bool is_relocatable(Words command) {
 }
 
 static const char *seed_for(const Job *job, Words command) {
-    Hash seed = {0};
+    Hash seed = {};
     hash_text(&seed, "source", job->source);
     hash_text(&seed, "object", job->object);
     if (is_relocatable(command)) {
-        hash_text(&seed, "tree", job->has_relative_paths ? NULL : job->build_dir);
+        hash_text(&seed, "tree", job->has_relative_paths ? nullptr : job->build_dir);
         hash_text(&seed, "flags", job->flags);
         ArenaMark mark = arena_mark();
         for (size_t i = 1; i < command.count; i++)
@@ -42,7 +42,7 @@ Words module_id_steady(const Job *job, Words command) {
 
 void module_id_note(Job *job, Words command) {
     const char *file = words_value(command, "--module_id_file_name");
-    const char *last_part = file ? strrchr(file_text(file), '_') : NULL;
+    const char *last_part = file ? strrchr(file_text(file), '_') : nullptr;
     if (last_part && is_relocatable(command) &&
         !last_part[1 + strspn(last_part + 1, "0123456789abcdef")])
         job->depends_on_folder = true;

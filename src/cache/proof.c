@@ -13,7 +13,8 @@
 typedef enum { BOTH_COMPILE, BOTH_GIVE_THE_SAME } Claim;
 typedef enum { VERDICT_UNKNOWN, VERDICT_FALSE, VERDICT_TRUE } Verdict;
 
-enum { VERSIONS = 2, LAST_ERROR_STATUS = 2 };
+constexpr int VERSIONS = 2;
+constexpr int LAST_ERROR_STATUS = 2;
 
 static const char MESSAGES[] = "messages";
 
@@ -41,8 +42,8 @@ static Verdict stored_verdict(const Trial *trial) {
 }
 
 static Hash digest_results(const ToolCall *call, const char *folder) {
-    Hash digest = {0};
-    Bytes output = {0}, stub;
+    Hash digest = {};
+    Bytes output = {}, stub;
     file_read(tool_call_path(call, FILE_OUTPUT), &output);
     tool_call_read_stub(call, &stub);
     hash_bytes(&digest, "output", bytes_replace(output, path_name(folder), ""));
@@ -55,9 +56,9 @@ static Hash digest_results(const ToolCall *call, const char *folder) {
 // The shell looks for the verdict once the slot is granted: another file may have got there first.
 static bool run_trial(const Trial *trial, const Bytes texts[VERSIONS]) {
     const Lookup *lookup = trial->lookup;
-    const char *folders[VERSIONS] = {0}, *already = store_path(lookup->store, trial->key);
+    const char *folders[VERSIONS] = {}, *already = store_path(lookup->store, trial->key);
     ToolCall calls[VERSIONS];
-    Bytes script = {0};
+    Bytes script = {};
     const Job *job = lookup->context->job;
     bool side_by_side = trial->claim == BOTH_GIVE_THE_SAME &&
                         idle_beside(job, VERSIONS * job->architectures).slots >= 0;
@@ -94,7 +95,7 @@ static bool run_trial(const Trial *trial, const Bytes texts[VERSIONS]) {
 static bool keep_to_themselves(const Lookup *lookup, const Edit *edit,
                                const Difference *difference) {
     Bytes programs[VERSIONS];
-    Hash about[VERSIONS] = {0};
+    Hash about[VERSIONS] = {};
     for (size_t i = 0; i < VERSIONS; i++) {
         if (!isolation_program(&difference->versions[i], &difference->shared_names, &programs[i]))
             return false;

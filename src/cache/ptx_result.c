@@ -29,7 +29,7 @@ bool ptx_result_put(const Lookup *lookup, Hash text_key, Bytes text, Hash *key,
                     const Entry *result) {
     *key = text_key;
     if (lookup->call.has_line_info) {
-        Words sources = {0};
+        Words sources = {};
         if (!line_table_sources(result->parts[RESULT_PTX], &sources))
             sources = marked_files(text, true);
         store_put(lookup->store, text_key,

@@ -20,11 +20,11 @@ static bool transfer_outputs(const ToolCall *call, Entry *entry, bool from_entry
     return true;
 }
 
-// NULL, or why there is no key.
+// Null, or why there is no key.
 static const char *add_inputs(const Lookup *lookup, Hash *key, Words *sources) {
     const ToolCall *call = &lookup->call;
     for (const ToolFile *file = call->files; file < call->files + call->file_count; file++) {
-        Bytes contents = {0};
+        Bytes contents = {};
         if (file->role == FILE_INPUT && !file_read(file->path, &contents))
             return "unreadable input";
         if (lookup->work.kind == STAGE_PTXAS && !line_table_sources(contents, sources))
@@ -33,7 +33,7 @@ static const char *add_inputs(const Lookup *lookup, Hash *key, Words *sources) {
     }
     for (size_t i = 0; i < sources->count; i++)
         hash_text(key, "size", text_format("%ju", (uintmax_t)file_size(sources->items[i])));
-    return NULL;
+    return nullptr;
 }
 
 static bool reuse(const Lookup *lookup, Hash key, Outcome *outcome) {
@@ -51,7 +51,7 @@ static bool reuse(const Lookup *lookup, Hash key, Outcome *outcome) {
 Outcome ptx_stage_reuse_or_run(const Lookup *lookup) {
     const JobContext *context = lookup->context;
     Hash key = lookup_key(lookup, "whole input");
-    Words sources = {0};
+    Words sources = {};
     Outcome outcome;
     const char *obstacle = add_inputs(lookup, &key, &sources);
     if (obstacle)

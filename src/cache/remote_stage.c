@@ -17,11 +17,12 @@
 // A step costs about a tenth of a second. Smaller PTX takes ptxas no longer than that.
 static const double LEAST_SECONDS = 0.25;
 // fatbinary is slow only when it compresses as hard as it can.
-enum { LEAST_PTX = 32 << 10, LEAST_TO_SQUEEZE = 2 << 20 };
+constexpr int LEAST_PTX = 32 << 10;
+constexpr int LEAST_TO_SQUEEZE = 2 << 20;
 
 Hash remote_stage_view(StageKind kind, const ToolCall *call) {
-    Hash view = {0};
-    Words sources = {0};
+    Hash view = {};
+    Words sources = {};
     const char *source = words_value(call->words, "--orig_src_path_name");
     if (call->has_line_info || (source && *source != '/')) {
         char *folder = get_current_dir_name();
@@ -46,7 +47,7 @@ static Words input_paths(const RemoteStage *stage) {
     const ToolCall *call = stage->call;
     if (stage->lookup->work.kind == STAGE_HOST)
         return host_input_files(stage->lookup);
-    Words paths = {0};
+    Words paths = {};
     for (size_t i = 0; i < call->file_count; i++)
         if (tool_call_reads(call, call->files[i].role))
             words_add(&paths, call->files[i].path);
@@ -61,7 +62,7 @@ static int write_order(const RemoteStage *stage, ToolMemory memory) {
     Order order = {.terms = {kind, lookup->context->job->on_terminal,
                              lookup_tool(store, kind, stage->call->words),
                              remote_stage_view(kind, stage->call), store.max_size, memory},
-                   .folder = path_absolute(".", NULL),
+                   .folder = path_absolute(".", nullptr),
                    .store = store.folder,
                    .words = stage->call->words,
                    .added = stage->added,
@@ -104,7 +105,7 @@ static StepEnd run_on_node(Courier *courier, Step *step, Outcome *outcome) {
     arena_release(mark); // hundreds of steps may be in flight, so none holds megabytes meanwhile
     if (order < 0)
         return give_up(step, STEP_FAILED, "its input cannot be read");
-    Reply reply = {0};
+    Reply reply = {};
     StepEnd end = slurm_run_step(step, order, &reply);
     // Also after a failure, which a header that the node lacks would explain.
     const char *differs = inputs_adopt(digest_store(stage->lookup), reply.other_inputs);
@@ -143,7 +144,7 @@ static bool is_fit_to_travel(const Lookup *lookup, const ToolCall *call) {
     if (kind == STAGE_HOST)
         return !job->host_is_wrapped;
     if (kind == STAGE_PTXAS && job->has_line_tables &&
-        !line_table_sources(bytes_view(file_text(tool_call_path(call, FILE_INPUT))), &(Words){0}))
+        !line_table_sources(bytes_view(file_text(tool_call_path(call, FILE_INPUT))), &(Words){}))
         return false;
     return !context->settings.stage_launcher || (kind != STAGE_CICC && kind != STAGE_PTXAS);
 }
@@ -157,6 +158,6 @@ RemoteStage *remote_stage_offer(const Lookup *lookup, const ToolCall *call, Work
     RemoteStage *stage = arena_alloc(sizeof *stage);
     *stage = (RemoteStage){.courier = {run_on_node}, .lookup = lookup, .call = call};
     words_add_all(&stage->added, work->command.words.items + call->words.count);
-    work->courier = travels ? &stage->courier : NULL;
+    work->courier = travels ? &stage->courier : nullptr;
     return stage;
 }

@@ -24,7 +24,7 @@ static Outcome reuse_stage(const JobContext *context, Work work) {
 
 static Outcome run_front_end(const JobContext *context, Work work) {
     Lookup lookup = {
-        context, work, tool_call_parse(work.kind, work.command.words), store_of(context), {0}};
+        context, work, tool_call_parse(work.kind, work.command.words), store_of(context), {}};
     return lookup_run(&lookup).outcome;
 }
 

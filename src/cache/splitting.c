@@ -4,7 +4,7 @@
 #include "job/idle.h"
 
 // More threads than this gain nothing.
-enum { MOST_SPLIT_THREADS = 16 };
+constexpr int MOST_SPLIT_THREADS = 16;
 
 bool splitting_suits_job(const JobContext *context) {
     const Settings *settings = &context->settings;

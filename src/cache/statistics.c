@@ -9,7 +9,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-enum { STATISTICS_FORMAT = 1 };
+constexpr int STATISTICS_FORMAT = 1;
 
 static char *statistics_path(const char *cache_dir) {
     return path_join(cache_dir, "statistics.json");
@@ -17,7 +17,7 @@ static char *statistics_path(const char *cache_dir) {
 
 json_t *statistics_read(const char *cache_dir) {
     json_t *totals =
-        json_loads(file_text(statistics_path(cache_dir)), JSON_DISABLE_EOF_CHECK, NULL);
+        json_loads(file_text(statistics_path(cache_dir)), JSON_DISABLE_EOF_CHECK, nullptr);
     if (json_number_at(totals, "version") == STATISTICS_FORMAT)
         return totals;
     return json_pack("{si si si sf s{}}", "version", STATISTICS_FORMAT, "hits", 0, "misses", 0,

@@ -9,7 +9,8 @@
 #include <zstd.h>
 
 // In the folder's name. Raise it when the layout or the meaning of any key changes.
-enum { STORE_FORMAT = 2, COMPRESSION_LEVEL = 1 };
+constexpr int STORE_FORMAT = 2;
+constexpr int COMPRESSION_LEVEL = 1;
 
 // Followed by one zstd frame for each part.
 typedef struct {
@@ -62,7 +63,7 @@ bool store_get(Store store, Hash key, Entry *entry) {
             return false;
         at += size;
     }
-    utimensat(AT_FDCWD, path, NULL, 0); // marks it as recently used
+    utimensat(AT_FDCWD, path, nullptr, 0); // marks it as recently used
     return true;
 }
 
@@ -78,7 +79,7 @@ static Bytes pack(Hash key, const Entry *entry) {
         size_t size = ZSTD_compress(file.data + file.size, room - file.size, entry->parts[i].data,
                                     entry->parts[i].size, COMPRESSION_LEVEL);
         if (ZSTD_isError(size))
-            return (Bytes){0};
+            return (Bytes){};
         file.size += header.packed_sizes[i] = size;
     }
     memcpy(file.data, &header, sizeof header);

@@ -4,7 +4,7 @@
 
 #include "base/hash.h"
 
-enum { ENTRY_PARTS = 9 };
+constexpr int ENTRY_PARTS = 9;
 
 typedef struct {
     const char *folder;

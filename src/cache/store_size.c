@@ -11,7 +11,8 @@
 #include <unistd.h>
 
 // Keys are random, so the oldest of a few thousand entries are among the oldest of all.
-enum { DISK_BLOCK = 4096, SAMPLE_ENTRIES = 2000 };
+constexpr int DISK_BLOCK = 4096;
+constexpr int SAMPLE_ENTRIES = 2000;
 
 typedef struct {
     uint64_t bytes[STORE_SHARDS];
@@ -42,8 +43,9 @@ static uint64_t list_shard(Store store, unsigned shard, Listing *listing) {
     uint64_t before = listing->bytes;
     DIR *files = opendir(folder);
     struct stat status;
-    for (const struct dirent *file; files && (file = readdir(files));) {
-        if (fstatat(dirfd(files), file->d_name, &status, AT_SYMLINK_NOFOLLOW) != 0 ||
+    int descriptor = files ? dirfd(files) : -1;
+    for (const struct dirent *file; descriptor >= 0 && (file = readdir(files));) {
+        if (fstatat(descriptor, file->d_name, &status, AT_SYMLINK_NOFOLLOW) != 0 ||
             !S_ISREG(status.st_mode))
             continue;
         Stored entry = {path_join(folder, file->d_name), shard, on_disk((uint64_t)status.st_size),
@@ -88,7 +90,7 @@ static void remove_oldest(Listing *listing, uint64_t bytes, Totals *totals) {
 // total.
 static void shrink_towards(Store store, Totals *totals, uint64_t target) {
     ArenaMark mark = arena_mark();
-    Listing sample = {0};
+    Listing sample = {};
     unsigned shards = 0;
     for (; shards < STORE_SHARDS && sample.count < SAMPLE_ENTRIES; shards++) {
         unsigned shard = (unsigned)(totals->next_shard++ % STORE_SHARDS);
@@ -101,10 +103,10 @@ static void shrink_towards(Store store, Totals *totals, uint64_t target) {
 }
 
 static StoreUsage count_all(Store store, Totals *totals) {
-    StoreUsage usage = {0};
+    StoreUsage usage = {};
     for (unsigned shard = 0; shard < STORE_SHARDS; shard++) {
         ArenaMark mark = arena_mark();
-        Listing listing = {0};
+        Listing listing = {};
         usage.bytes += totals->bytes[shard] = list_shard(store, shard, &listing);
         usage.entries += listing.count;
         arena_release(mark);
@@ -127,7 +129,7 @@ static bool unlock_totals(int lock, const Totals *totals) {
 }
 
 bool store_make_room(Store store, unsigned shard, uint64_t added, uint64_t removed) {
-    Totals totals = {0};
+    Totals totals = {};
     int lock = on_disk(added) <= store.max_size ? lock_totals(store, &totals) : -1;
     totals.bytes[shard] -= MIN(totals.bytes[shard], on_disk(removed));
     if (lock >= 0 && sum_of(&totals) + on_disk(added) > store.max_size)
@@ -137,13 +139,13 @@ bool store_make_room(Store store, unsigned shard, uint64_t added, uint64_t remov
 }
 
 StoreUsage store_usage(Store store) {
-    return count_all(store, &(Totals){0});
+    return count_all(store, &(Totals){});
 }
 
 // It holds no lock meanwhile, so that builds go on.
 void store_trim(Store store, uint64_t size) {
-    Totals totals = {0};
-    Listing all = {0};
+    Totals totals = {};
+    Listing all = {};
     for (unsigned shard = 0; shard < STORE_SHARDS; shard++)
         totals.bytes[shard] = list_shard(store, shard, &all);
     remove_oldest(&all, all.bytes - MIN(all.bytes, size), &totals);

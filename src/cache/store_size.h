@@ -4,7 +4,7 @@
 
 #include "cache/store.h"
 
-enum { STORE_SHARDS = 256 };
+constexpr int STORE_SHARDS = 256;
 
 typedef struct {
     size_t entries;

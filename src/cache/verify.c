@@ -14,11 +14,11 @@ static void blank_after(Bytes bytes, const char *prefix, size_t size) {
 }
 
 static void add_part(json_t *snapshot, const char *name, Bytes contents) {
-    Bytes copy = {0};
+    Bytes copy = {};
     bytes_append(&copy, contents.data, contents.size);
     blank_after(copy, "tmpxft_", strlen("00000000"));
     blank_after(copy, TEMPORARY_PREFIX, strlen("XXXXXX"));
-    Hash digest = {0};
+    Hash digest = {};
     hash_text(&digest, "others of that name", json_text_at(snapshot, name));
     hash_bytes(&digest, "contents", copy);
     json_object_set_new_nocheck(snapshot, name, json_string(hash_hex(digest)));
@@ -39,7 +39,7 @@ static const char *steady_name(const char *section) {
 
 json_t *verify_snapshot(const Outcome *outcome, const char *object, const char *depfile) {
     json_t *snapshot = json_object();
-    Bytes contents, messages = {0};
+    Bytes contents, messages = {};
     bytes_append(&messages, outcome->out.data, outcome->out.size);
     bytes_append(&messages, outcome->err.data, outcome->err.size);
     add_part(snapshot, "the exit status", bytes_view(text_format("%d", outcome->status)));
@@ -74,5 +74,5 @@ const char *verify_difference(json_t *reused, json_t *fresh, json_t *fresh_again
             !(sizes_vary && holds_sizes))
             return part;
     }
-    return NULL;
+    return nullptr;
 }

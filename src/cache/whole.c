@@ -12,7 +12,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { MOST_CANDIDATES = 24, MOST_SIDE_FILES = 2 };
+constexpr int MOST_CANDIDATES = 24;
+constexpr int MOST_SIDE_FILES = 2;
 enum {
     PART_OBJECT,
     PART_OUT,
@@ -29,7 +30,7 @@ static Hash key_of(const Whole *whole) {
     Store store = whole->observation.store;
     const char *search_path = getenv("PATH");
     const char *programs[] = {compile->command.items[0], "as", compile->host_compiler};
-    Hash key = {0};
+    Hash key = {};
     hash_text(&key, "whole", whole->context->job->has_relative_paths ? "relative" : "");
     for (size_t i = 0; i < compile->command.count; i++)
         hash_text(&key, "word", compile->command.items[i]);
@@ -39,7 +40,7 @@ static Hash key_of(const Whole *whole) {
     for (size_t i = 0; i < COUNT_OF(programs) && programs[i]; i++)
         hash_text(&key, "program", path_find_program(programs[i], search_path));
     hash_text(&key, "split",
-              whole->context->settings.split_compile ? compile->host_compiler : NULL);
+              whole->context->settings.split_compile ? compile->host_compiler : nullptr);
     hash_surroundings(&key, compile->flags);
     if (compile->source)
         hash_file(&key, "source", store, compile->source);
@@ -69,7 +70,7 @@ static Hash result_key(Hash candidate) {
 }
 
 // Messages differ on a terminal, and are stored as one stream if they went to one.
-static Bytes style_of_messages(void) {
+static Bytes style_of_messages() {
     OutputStyle style = output_style_of_this_process();
     return bytes_view(text_format(
         "%d %s", style, style == OUTPUT_TERMINAL && getenv("TERM") ? getenv("TERM") : ""));
@@ -147,13 +148,13 @@ static void add_candidate(const Whole *whole, Hash newest) {
               &(Entry){.parts[0] = {(char *)all, kept * sizeof(Hash), 0}});
 }
 
-// NULL, or why the outputs cannot be stored.
+// Null, or why the outputs cannot be stored.
 static const char *collect_outputs(const Whole *whole, Words written, Entry *result) {
     const Compile *compile = &whole->compile;
     size_t side_files = 0;
     for (size_t i = 0; i < written.count; i++) {
         const char *path = written.items[i];
-        if (text_equal(path_absolute(path, NULL), path_absolute(compile->object, NULL)))
+        if (text_equal(path_absolute(path, nullptr), path_absolute(compile->object, nullptr)))
             continue;
         if (side_files == MOST_SIDE_FILES ||
             !(text_equal(path, flags_depfile(compile->flags, compile->object)) ||
@@ -164,16 +165,16 @@ static const char *collect_outputs(const Whole *whole, Words written, Entry *res
         bytes_format(&result->parts[PART_SIDE_NAMES], "%s\n", path);
     }
     return side_files < written.count && file_read(compile->object, &result->parts[PART_OBJECT])
-               ? NULL
+               ? nullptr
                : "it wrote no object";
 }
 
 static bool depends_on_folder(const Whole *whole, const Inputs *inputs, const Entry *result) {
     const Compile *compile = &whole->compile;
     const Job *job = whole->context->job;
-    const char *folder = path_absolute(".", NULL);
+    const char *folder = path_absolute(".", nullptr);
     // A path that the command gives is in the key already, wherever it leads.
-    bool is_given = strstr(words_join(compile->flags, " "), folder) != NULL;
+    bool is_given = strstr(words_join(compile->flags, " "), folder) != nullptr;
     bool is_named = !is_given && bytes_contain(result->parts[PART_OBJECT], folder);
     for (size_t i = 0; i < MOST_SIDE_FILES && !is_given; i++)
         is_named |= bytes_contain(result->parts[FIRST_SIDE_PART + i], folder);
@@ -203,7 +204,7 @@ static const char *store_result(const Whole *whole, const Outcome *outcome, Byte
                                 StageNotes notes) {
     Store store = whole->observation.store;
     Inputs inputs;
-    Entry result = {{{0}, outcome->out, outcome->err, style_of_messages(), notes.stamps},
+    Entry result = {{{}, outcome->out, outcome->err, style_of_messages(), notes.stamps},
                     work_seconds(whole->context->job)};
     result.parts[PART_IS_SPLIT] = bytes_view(whole->context->job->has_split_cubin ? "yes" : "");
     const char *obstacle = inputs_from_events(&whole->observation, events, &inputs);
@@ -218,7 +219,7 @@ static const char *store_result(const Whole *whole, const Outcome *outcome, Byte
     if (store_put(store, result_key(candidate), &result) &&
         store_put(store, candidate, &(Entry){.parts[0] = inputs.list}))
         add_candidate(whole, candidate);
-    return NULL;
+    return nullptr;
 }
 
 void whole_finish(Whole *whole, const Outcome *outcome, Bytes events, StageNotes notes) {
@@ -229,6 +230,6 @@ void whole_finish(Whole *whole, const Outcome *outcome, Bytes events, StageNotes
         words_add(&whole->observation.ignored_folders, job->folder);
     if (!whole->obstacle && !outcome->status)
         whole->obstacle = store_result(whole, outcome, events, notes);
-    count(whole, (Reuse){.is_fallback = whole->obstacle != NULL},
+    count(whole, (Reuse){.is_fallback = whole->obstacle != nullptr},
           whole->obstacle ? whole->obstacle : whole->miss);
 }

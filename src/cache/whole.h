@@ -12,7 +12,7 @@ typedef struct {
     Words command;
     Words flags;                 // all of them: also those in files, variables and -Xcompiler
     const char *source, *object; // as the command names them; a device link has no source
-    const char *host_compiler;   // of nvcc, else NULL
+    const char *host_compiler;   // of nvcc, else null
 } Compile;
 
 typedef struct {
@@ -20,7 +20,7 @@ typedef struct {
     Compile compile;
     Hash key;
     Observation observation;
-    const char *obstacle; // why the result cannot be stored, or NULL
+    const char *obstacle; // why the result cannot be stored, or null
     const char *miss;
 } Whole;
 

@@ -22,7 +22,7 @@ static const struct {
 };
 
 static void add_with_files(Words *flags, Words words, int depth) {
-    enum { DEEPEST_FILE = 8 };
+    constexpr int DEEPEST_FILE = 8;
     for (size_t i = 0; i < words.count; i++) {
         if (*words.items[i] == '@' && depth < DEEPEST_FILE)
             add_with_files(flags, words_split_quoted(file_text(words.items[i] + 1)), depth + 1);
@@ -32,13 +32,13 @@ static void add_with_files(Words *flags, Words words, int depth) {
 }
 
 Words flags_of_compiler(Words command) {
-    Words flags = {0};
+    Words flags = {};
     add_with_files(&flags, command, 0);
     return flags;
 }
 
 Words flags_of_nvcc(const NvccOptions *options) {
-    Words flags = {0};
+    Words flags = {};
     for (const NvccOption *option = options->items; option < options->items + options->count;
          option++) {
         if (option_has_role(option, FLAG_HOST_OPTIONS))
@@ -52,7 +52,7 @@ Words flags_of_nvcc(const NvccOptions *options) {
 // From C++20 on, CMake gives GCC these flags for every file. Its map lists the modules that the
 // file imports or provides, and most list none.
 static Words without_idle_module_flags(Words flags) {
-    Words rest = {0};
+    Words rest = {};
     bool is_idle = false;
     for (size_t i = 0; i < flags.count; i++) {
         const char *map = text_after(flags.items[i], "-fmodule-mapper=");
@@ -77,7 +77,7 @@ const char *flags_obstacle(Words flags) {
                                        *flag);
         }
     }
-    return NULL;
+    return nullptr;
 }
 
 bool flags_record_folder(Words flags) {
@@ -90,7 +90,7 @@ bool flags_record_folder(Words flags) {
 }
 
 const char *flags_depfile(Words flags, const char *object) {
-    const char *named = NULL, *implied = NULL;
+    const char *named = nullptr, *implied = nullptr;
     for (char **flag = flags.items; flag < flags.items + flags.count; flag++) {
         const char *rest = text_after(*flag, "-MF");
         if (rest || (rest = text_after(*flag, "--dependency-output")))

@@ -60,7 +60,7 @@ static bool is_wide(const TreeBuild *build, long window) {
 
 // CMake rewrites this file each time it generates.
 static Hash generation(const Project *project) {
-    Hash hash = {0};
+    Hash hash = {};
     hash_file_identity(&hash, "cache",
                        path_join(project->build_dir, "CMakeFiles/cmake.check_cache"));
     return hash;
@@ -105,7 +105,7 @@ static int run_build(TreeBuild *build) {
     build->supervisor.progress.is_verbose = request->is_verbose || getenv("VERBOSE") ||
                                             words_have(request->tool_options, "-v") ||
                                             words_have(request->tool_options, "--verbose");
-    return supervisor_run(&build->supervisor, words, NULL);
+    return supervisor_run(&build->supervisor, words, nullptr);
 }
 
 int command_build(const Invocation *invocation) {

@@ -4,7 +4,7 @@
 #include "commands/command.h"
 
 typedef struct {
-    const char *folder, *config; // or NULL
+    const char *folder, *config; // or null
     Words targets;
     long jobs; // or 0
     bool is_verbose, cleans_first;

@@ -28,7 +28,7 @@ static void print_statistics(json_t *totals) {
     printf("misses      %.0f\n", json_number_at(totals, "misses"));
     printf("time saved  %s of compiling\n",
            format_duration(json_number_at(totals, "seconds_saved")));
-    Table table = {NULL, WORDS(">Count", "Work", "Result", "Reason"), {0}};
+    Table table = {nullptr, WORDS(">Count", "Work", "Result", "Reason"), {}};
     const char *stage;
     json_t *results;
     json_object_foreach(json_section(totals, "stages"), stage, results) {
@@ -38,7 +38,7 @@ static void print_statistics(json_t *totals) {
     sheet_table((Sheet){stdout, false}, &table);
 }
 
-static _Noreturn void reject(void) {
+[[noreturn]] static void reject() {
     fail(EXIT_USAGE, "usage: forge-parallel cache [clear | zero | trim SIZE] [DIR]");
 }
 
@@ -51,15 +51,15 @@ static uint64_t size_to_keep(const char *action, char ***operands) {
     if (!text)
         reject();
     const Setting *row = setting_find(SETTING_TABLE, "cache.max_size");
-    Settings given = {0};
-    if (!text_equal(text, "0") && !value_from_text(row, &given, text, NULL))
+    Settings given = {};
+    if (!text_equal(text, "0") && !value_from_text(row, &given, text, nullptr))
         fail(EXIT_USAGE, "the size to trim to must be %s, not \"%s\"", value_allowed(row), text);
     return given.cache_max_size;
 }
 
 int command_cache(const Invocation *invocation) {
-    char **operands = invocation->operands.count ? invocation->operands.items : (char *[2]){0};
-    const char *action = TEXT_IS_ANY(*operands, "clear", "zero", "trim") ? *operands++ : NULL;
+    char **operands = invocation->operands.count ? invocation->operands.items : (char *[2]){};
+    const char *action = TEXT_IS_ANY(*operands, "clear", "zero", "trim") ? *operands++ : nullptr;
     uint64_t size = size_to_keep(action, &operands);
     if (*operands && operands[1])
         reject();

@@ -13,7 +13,7 @@ typedef struct {
     // "[--name [N]]" perhaps a number. "[-n|--name]" has a letter. An operand in brackets is
     // optional.
     const char *usage;
-    const char *summary; // NULL for one that only ForgeParallel itself calls
+    const char *summary; // Null for one that only ForgeParallel itself calls
     int (*run)(const Invocation *);
 } CommandSpec;
 
@@ -40,7 +40,7 @@ static const CommandSpec COMMANDS[] = {
      command_link},
     {"compdb", "DIR [--nvcc]", "Write DIR/forge/compile_commands.json for clang tools.",
      command_compdb},
-    {"refresh", "DIR", NULL, command_refresh},
+    {"refresh", "DIR", nullptr, command_refresh},
     {"report",
      "[DIR] [--json] [--markdown] [--html FILE] [--trace FILE] [--names full|short|balanced] "
      "[--compare FILE] "
@@ -58,11 +58,11 @@ static const CommandSpec COMMANDS[] = {
      "Run one forge_parallel_tune call, as the build does; again; on every candidate; or only "
      "check it.",
      command_tune},
-    {"measure", "[--nvcc COMMAND] [--workers N] [--refresh]", NULL, command_measure},
+    {"measure", "[--nvcc COMMAND] [--workers N] [--refresh]", nullptr, command_measure},
     {"cache", "[clear|zero|trim] [SIZE] [DIR] [--build DIR] [--json]",
      "Print the cache's statistics. First empty it, zero its counts, or trim it to SIZE.",
      command_cache},
-    {"configure", "DIR", NULL, command_configure},
+    {"configure", "DIR", nullptr, command_configure},
 };
 
 const char *invocation_option(const Invocation *invocation, const char *name) {
@@ -78,7 +78,7 @@ double invocation_number(const Invocation *invocation, const char *name, double 
 }
 
 const char *invocation_operand(const Invocation *invocation) {
-    return invocation->operands.count ? invocation->operands.items[0] : NULL;
+    return invocation->operands.count ? invocation->operands.items[0] : nullptr;
 }
 
 Project invocation_project(const Invocation *invocation) {
@@ -101,21 +101,21 @@ static int print_help(const CommandSpec *only) {
     return EXIT_SUCCESS;
 }
 
-static _Noreturn void reject(const CommandSpec *spec, const char *fault, const char *word) {
+[[noreturn]] static void reject(const CommandSpec *spec, const char *fault, const char *word) {
     fail(EXIT_USAGE, "%s %s\nusage: forge-parallel %s %s", fault, word, spec->name, spec->usage);
 }
 
-// Where the usage has this option's long name, or NULL.
+// Where the usage has this option's long name, or null.
 static const char *find_option(const CommandSpec *spec, const char *word) {
     if (!text_starts(word, "--")) {
         const char *letter = strstr(spec->usage, text_format("[%.2s|", word));
-        return letter ? letter + strlen("[-x|") : NULL;
+        return letter ? letter + strlen("[-x|") : nullptr;
     }
     const char *name = text_copy(word, strcspn(word, "="));
     for (const char *at = spec->usage; name[2] && (at = strstr(at, name)); at++)
         if (strcspn(at, " ]") == strlen(name))
             return at;
-    return NULL;
+    return nullptr;
 }
 
 // Returns how many it took.
@@ -138,7 +138,7 @@ static size_t read_option(const CommandSpec *spec, char **arguments, Invocation 
     const char *name = text_copy(place, strcspn(place, " ]"));
     const char *form = text_copy(place + strlen(name), strcspn(place + strlen(name), "]"));
     const char *joined = word + (word[1] == '-' ? strlen(name) : strlen("-x"));
-    const char *value = *joined ? joined + (*joined == '=') : NULL, *next = arguments[1];
+    const char *value = *joined ? joined + (*joined == '=') : nullptr, *next = arguments[1];
     if (value && !*form)
         reject(spec, "no value may follow", name);
     bool is_optional = text_starts(form, " [");
@@ -186,8 +186,8 @@ static int run_command(const CommandSpec *spec, char **arguments) {
     return spec->run(&invocation);
 }
 
-static _Noreturn void reject_command(const char *word) {
-    Words names = {0};
+[[noreturn]] static void reject_command(const char *word) {
+    Words names = {};
     for (size_t i = 0; i < COUNT_OF(COMMANDS); i++)
         if (COMMANDS[i].summary)
             words_add(&names, COMMANDS[i].name);
@@ -201,7 +201,7 @@ int command_dispatch(char **arguments) {
     if (text_equal(*arguments, "help") && arguments[1] && !text_equal(arguments[1], "help"))
         return command_dispatch(WORDS(arguments[1], "--help").items);
     if (TEXT_IS_ANY(*arguments, "--help", "-h", "help"))
-        return print_help(NULL);
+        return print_help(nullptr);
     if (text_equal(*arguments, "--version")) {
         puts("forge-parallel " FORGE_VERSION);
         return EXIT_SUCCESS;

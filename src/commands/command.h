@@ -10,11 +10,11 @@ typedef struct {
     Words passed_on; // what follows "--"
 } Invocation;
 
-// The option's value, or NULL if it was not given.
+// The option's value, or null if it was not given.
 const char *invocation_option(const Invocation *invocation, const char *name);
 // Exits with a usage error unless it is a number, and not negative.
 double invocation_number(const Invocation *invocation, const char *name, double otherwise);
-// The first operand, or NULL.
+// The first operand, or null.
 const char *invocation_operand(const Invocation *invocation);
 // The tree that --build names, else the one around the working folder, if any.
 Project invocation_project(const Invocation *invocation);

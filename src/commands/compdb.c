@@ -11,9 +11,9 @@
 
 // The database need not come from a tree that uses the module.
 int command_compdb(const Invocation *invocation) {
-    const char *folder = path_absolute(invocation_operand(invocation), NULL);
+    const char *folder = path_absolute(invocation_operand(invocation), nullptr);
     Project project = project_exists(folder) ? project_open(folder)
-                                             : (Project){folder, folder, folder, folder, {0}};
+                                             : (Project){folder, folder, folder, folder, {}};
     puts(database_convert(&project, invocation_option(invocation, "nvcc") ? FOR_NVCC : FOR_CLANG));
     return EXIT_SUCCESS;
 }

@@ -43,7 +43,7 @@ static void explain_limits(json_t *facts, const Project *project, const Settings
 static void explain_settings(json_t *facts, const Settings *settings) {
     for (size_t i = 0; i < SETTING_TABLE.count; i++) {
         const Setting *row = &SETTING_TABLE.rows[i];
-        json_t *value = row->kind == KIND_RULES ? NULL : value_to_json(row, settings);
+        json_t *value = row->kind == KIND_RULES ? nullptr : value_to_json(row, settings);
         if (value)
             add(facts, row->key ? row->key : row->variable,
                 json_is_string(value) ? json_string_value(value) : json_line(value).data,
@@ -68,7 +68,7 @@ static void explain_rule(json_t *facts, const Settings *settings, const char *fi
 }
 
 static void print_facts(const json_t *facts) {
-    Table table = {NULL, WORDS("Limit or setting", "Value", "Comes from"), {0}};
+    Table table = {nullptr, WORDS("Limit or setting", "Value", "Comes from"), {}};
     for (size_t i = 0; i < json_array_size(facts); i++) {
         const json_t *fact = json_array_get(facts, i);
         TABLE_ROW(&table, (char *)json_text_at(fact, "name"), (char *)json_text_at(fact, "value"),
@@ -85,7 +85,7 @@ int command_explain(const Invocation *invocation) {
     Settings settings = settings_load(&project, LOAD_WITH_WARNINGS);
     if (project.build_dir && project_is_bare(&project))
         bare_project_focus(&project, path);
-    KnownFile file = path ? file_find(&project, path) : (KnownFile){0};
+    KnownFile file = path ? file_find(&project, path) : (KnownFile){};
     if (path && !as_json) {
         file_explain(file, &project, &settings);
         return EXIT_SUCCESS;
@@ -97,7 +97,7 @@ int command_explain(const Invocation *invocation) {
         explain_rule(facts, &settings, file.name);
     if (as_json)
         json_print(json_pack("{so* sO* so}", "answer",
-                             path ? json_text(file_answer(file, &project, &settings)) : NULL,
+                             path ? json_text(file_answer(file, &project, &settings)) : nullptr,
                              "last_compile", file.record, "decisions", facts));
     else
         print_facts(facts);

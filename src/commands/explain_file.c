@@ -16,7 +16,7 @@ static bool is_in_database(const Project *project, const char *name) {
     const char *path = generated ? path_join(project->build_dir, generated)
                                  : path_absolute(name, project->source_dir);
     return strstr(file_text(path_join(project->build_dir, "compile_commands.json")),
-                  text_format("\"file\": %s", json_line(json_text(path)).data)) != NULL;
+                  text_format("\"file\": %s", json_line(json_text(path)).data)) != nullptr;
 }
 
 KnownFile file_find(const Project *project, const char *path) {
@@ -24,7 +24,7 @@ KnownFile file_find(const Project *project, const char *path) {
     if (!project->build_dir && !path_exists(path))
         fail(EXIT_USAGE, "there is no file %s", path);
     if (!project->build_dir)
-        return (KnownFile){names[0], NULL};
+        return (KnownFile){names[0], nullptr};
     for (size_t i = 0; i < (path_exists(path) ? 1 : COUNT_OF(names)); i++) {
         KnownFile file = {names[i], timeline_last_of(project, names[i])};
         if (file.record || is_in_database(project, file.name))
@@ -40,7 +40,7 @@ KnownFile file_find(const Project *project, const char *path) {
 }
 
 static Totals totals_of(const json_t *record) {
-    Totals totals = {0};
+    Totals totals = {};
     totals_add(&totals, record);
     return totals;
 }
@@ -64,7 +64,7 @@ static bool is_hit(const json_t *reuse) {
     return json_is_true(json_object_get(reuse, "hit"));
 }
 
-// The first miss of this kind of stage, or of a whole result for STAGE_COMPILE; or NULL.
+// The first miss of this kind of stage, or of a whole result for STAGE_COMPILE; or null.
 static const char *miss_of(const json_t *record, StageKind kind) {
     json_t *reuse;
     size_t index;
@@ -72,7 +72,7 @@ static const char *miss_of(const json_t *record, StageKind kind) {
         if (!is_hit(reuse) && MIN(stage_named(json_text_at(reuse, "stage")), STAGE_COMPILE) == kind)
             return reason_in_words(json_text_at(reuse, "reason"));
     }
-    return NULL;
+    return nullptr;
 }
 
 static void print_reasons(Sheet sheet, const json_t *record, const Settings *settings) {
@@ -116,7 +116,7 @@ static void add_stage(Table *table, const json_t *record, const char *stage) {
     }
     const char *verdict;
     json_object_foreach(rows, verdict, row) {
-        bool has_run = json_object_get(row, "peak") != NULL;
+        bool has_run = json_object_get(row, "peak") != nullptr;
         TABLE_ROW(table, (char *)stage_purpose(stage), has_run ? duration_at(row, "seconds") : "",
                   has_run ? size_at(row, "peak") : "", (char *)verdict);
     }
@@ -133,7 +133,7 @@ void file_explain(KnownFile file, const Project *project, const Settings *settin
                    json_line(values_to_json(RULE_TABLE, rule)).data, rule->origin);
     else
         sheet_line(sheet, "No rule in the settings matches it.");
-    Table stages = {NULL, WORDS("Stage of the compile", ">Time", ">Memory", "Cache"), {0}};
+    Table stages = {nullptr, WORDS("Stage of the compile", ">Time", ">Memory", "Cache"), {}};
     for (StageKind kind = 0; kind < STAGE_COMPILE; kind++)
         add_stage(&stages, file.record, stage_name(kind));
     sheet_table(sheet, &stages);

@@ -6,7 +6,7 @@
 
 typedef struct {
     const char *name; // as rules see it
-    json_t *record;   // of its last compile, or NULL
+    json_t *record;   // of its last compile, or null
 } KnownFile;
 
 // `path` is from the working folder, or a name as the report gives it. Exits with a usage error if

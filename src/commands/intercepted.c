@@ -72,7 +72,7 @@ static bool may_start_wide(Words ninja, long ordinary) {
     return unheld <= ordinary && held + unheld > ordinary;
 }
 
-static _Noreturn void run_ninja(Words command) {
+[[noreturn]] static void run_ninja(Words command) {
     Words ninja;
     const char *tree = getenv(PROJECT_VARIABLE);
     interception_narrow(COMPILER_NAMES);
@@ -90,7 +90,7 @@ static _Noreturn void run_ninja(Words command) {
     supervisor.failures_left = window_failures_allowed(true, ninja);
     window_announce((Window){.is_wide = true, .stops_at_failure = supervisor.failures_left == 1});
     Words wide = WORDS(text_format("-j%ld", supervisor_wide_window(&settings)));
-    events_exit_like(supervisor_run(&supervisor, with_options(ninja, wide), NULL));
+    events_exit_like(supervisor_run(&supervisor, with_options(ninja, wide), nullptr));
 }
 
 void run_intercepted(char **arguments) {

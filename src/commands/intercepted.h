@@ -1,4 +1,4 @@
 #pragma once
 
 // `arguments` are the command that the library in preload/intercept.c has taken the place of.
-_Noreturn void run_intercepted(char **arguments);
+[[noreturn]] void run_intercepted(char **arguments);

@@ -39,7 +39,7 @@ static const char *macro_value(const Scope *scope, const char *kind, const char 
 }
 
 static char *expand(const Scope *scope, const char *text) {
-    Bytes result = {0};
+    Bytes result = {};
     while (*text) {
         bool is_macro =
             text_starts(text, "${") || text_starts(text, "$env{") || text_starts(text, "$penv{");
@@ -66,7 +66,7 @@ static void read_file(json_t *presets, Scope scope, const char *path) {
     if (json_number_at(top, "version") >= 12) {
         Bytes folder = json_line(json_text(path_parent(path)));
         const char *unquoted = text_copy(folder.data + 1, folder.size - 2);
-        top = json_loads(bytes_replace(json_line(top), "${fileDir}", unquoted).data, 0, NULL);
+        top = json_loads(bytes_replace(json_line(top), "${fileDir}", unquoted).data, 0, nullptr);
     }
     for (size_t kind = 0; kind < COUNT_OF(KINDS); kind++) {
         json_t *preset;
@@ -102,7 +102,7 @@ static json_t *with_inherited(const json_t *of_kind, const char *name) {
 }
 
 static Scope scope_of(json_t *preset, const json_t *configure) {
-    return (Scope){path_absolute(".", NULL), json_text_at(preset, OWN_FILE),
+    return (Scope){path_absolute(".", nullptr), json_text_at(preset, OWN_FILE),
                    json_text_at(preset, "name"), json_text_at(configure, "generator"),
                    json_object_get(preset, "environment")};
 }
@@ -117,7 +117,7 @@ static void expand_list(const Scope *scope, json_t *preset, const char *key) {
 
 // All are expanded before any is set, since $penv{} reads the environment as it was.
 static void set_variables(const Scope *scope) {
-    Words assignments = {0};
+    Words assignments = {};
     const char *name;
     json_t *value;
     json_object_foreach(scope->environment, name, value) {
@@ -142,14 +142,15 @@ static void require_listed(const char *name) {
 json_t *preset_enter(const char *name) {
     require_listed(name);
     json_t *presets = json_object();
-    Scope top = scope_of(NULL, NULL);
-    read_file(presets, top, path_absolute("CMakePresets.json", NULL));
-    read_file(presets, top, path_absolute("CMakeUserPresets.json", NULL));
+    Scope top = scope_of(nullptr, nullptr);
+    read_file(presets, top, path_absolute("CMakePresets.json", nullptr));
+    read_file(presets, top, path_absolute("CMakeUserPresets.json", nullptr));
     json_t *build = with_inherited(json_object_get(presets, "buildPresets"), name);
     json_t *configure = with_inherited(json_object_get(presets, "configurePresets"),
                                        json_text_at(build, "configurePreset"));
     Scope scope = scope_of(configure, configure);
-    const char *folder = path_absolute(expand(&scope, json_text_at(configure, "binaryDir")), NULL);
+    const char *folder =
+        path_absolute(expand(&scope, json_text_at(configure, "binaryDir")), nullptr);
     json_object_set_new(build, "binaryDir", json_string_nocheck(folder));
     if (!json_is_false(json_object_get(build, "inheritConfigureEnvironment")))
         inherit_environment(build, configure);

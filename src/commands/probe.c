@@ -28,14 +28,14 @@ int command_probe(const Invocation *invocation) {
                *nvcc = invocation_option(invocation, "nvcc");
     const char *header = invocation_option(invocation, "header"),
                *cmake = invocation_option(invocation, "cmake");
-    const char *index = TEXT_IS_ANY(choice, "cpu", "gpu") ? NULL : choice;
+    const char *index = TEXT_IS_ANY(choice, "cpu", "gpu") ? nullptr : choice;
     if (index && (!*index || index[strspn(index, "0123456789")]))
         fail(EXIT_USAGE, "--device must be cpu, gpu or the number of a GPU, not \"%s\"", index);
     ProbeRequest request = {.of_cpu = text_equal(choice, "cpu"),
-                            .refresh = invocation_option(invocation, "refresh") != NULL,
+                            .refresh = invocation_option(invocation, "refresh") != nullptr,
                             .nvcc = nvcc};
     json_t *profile = probe_profile(&project, &settings, request),
-           *device = profile_device(profile, NULL);
+           *device = profile_device(profile, nullptr);
     if (device_is_known(device))
         device = profile_device(profile, index);
     if (!device_is_measured(device) && invocation_option(invocation, "required"))
@@ -67,7 +67,7 @@ int command_probe(const Invocation *invocation) {
 // With nothing to measure with, it only says whether the first GPU is busy.
 int command_measure(const Invocation *invocation) {
     const char *nvcc = invocation_option(invocation, "nvcc");
-    bool refresh = invocation_option(invocation, "refresh") != NULL;
+    bool refresh = invocation_option(invocation, "refresh") != nullptr;
     if (!nvcc && !invocation_option(invocation, "workers")) {
         puts(first_gpu_is_busy() ? "busy" : "idle");
         return EXIT_SUCCESS;

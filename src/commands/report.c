@@ -9,7 +9,7 @@
 
 #include <stdlib.h>
 
-enum { DEFAULT_THRESHOLD_PERCENT = 10 };
+constexpr int DEFAULT_THRESHOLD_PERCENT = 10;
 
 static NameStyle name_style(const char *name) {
     if (name && !TEXT_IS_ANY(name, "full", "short", "balanced"))
@@ -38,7 +38,7 @@ int command_report(const Invocation *invocation) {
                *trace = invocation_option(invocation, "trace");
     const char *earlier = invocation_option(invocation, "compare"),
                *as_json = invocation_option(invocation, "json");
-    Sheet sheet = {as_json ? stderr : stdout, invocation_option(invocation, "markdown") != NULL};
+    Sheet sheet = {as_json ? stderr : stdout, invocation_option(invocation, "markdown") != nullptr};
     double threshold = invocation_number(invocation, "threshold", DEFAULT_THRESHOLD_PERCENT);
     if (invocation_option(invocation, "threshold") && !earlier)
         fail(EXIT_USAGE, "--threshold goes with --compare");

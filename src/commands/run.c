@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-static Project project_here(void) {
+static Project project_here() {
     Project around = project_around();
     const char *record = around.build_dir ? around.build_dir : bare_project_make(around.source_dir);
     if (!record)
@@ -39,7 +39,7 @@ int command_run(const Invocation *invocation) {
 
     // Only where both streams go to one terminal may they be merged, to draw between their lines.
     supervisor.progress.on_terminal &= isatty(STDERR_FILENO);
-    int status = supervisor.progress.on_terminal ? supervisor_run(&supervisor, command, NULL)
+    int status = supervisor.progress.on_terminal ? supervisor_run(&supervisor, command, nullptr)
                                                  : supervisor_run_aside(&supervisor, command);
     supervisor_summarise(&supervisor, &project, status);
     events_exit_like(status);

@@ -26,7 +26,7 @@ int command_flags(const Invocation *invocation) {
     const char *file = project_source_name(&project, invocation_operand(invocation));
     const Rule *rule = rule_for(&settings.rules, file);
     const char *flag =
-        rule && rule->threads > 0 ? text_format("--threads=%ld", rule->threads) : NULL;
+        rule && rule->threads > 0 ? text_format("--threads=%ld", rule->threads) : nullptr;
     if (invocation_option(invocation, "json"))
         json_print(json_pack("{so s[s*]}", "file", json_text(file), "flags", flag));
     else if (flag)

@@ -21,7 +21,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { LONGEST_LINE = 1 << 20 };
+constexpr int LONGEST_LINE = 1 << 20;
 
 static bool reports_failure(const Supervisor *supervisor, const char *line) {
     if (!supervisor->is_ninja)
@@ -88,7 +88,7 @@ int supervisor_run_aside(Supervisor *supervisor, Words words) {
     Child child = child_start(
         (Command){.words = words, .output = OUTPUT_INHERITED, .may_start_daemon = true});
     dup2(STDERR_FILENO, STDOUT_FILENO);
-    return follow(supervisor, &child, NULL);
+    return follow(supervisor, &child, nullptr);
 }
 
 Supervisor supervisor_start(const Project *project) {
@@ -96,7 +96,7 @@ Supervisor supervisor_start(const Project *project) {
     folder_sweep_temporaries();
     // make runs each folder's commands in that folder.
     if (getenv("FORGE_STATE_DIR"))
-        setenv("FORGE_STATE_DIR", path_absolute(ledger_folder(), NULL), 1);
+        setenv("FORGE_STATE_DIR", path_absolute(ledger_folder(), nullptr), 1);
     return (Supervisor){
         .recorded_before = timeline_size(project),
         .progress = {.tree = ledger_tree(project->build_dir),
@@ -115,12 +115,12 @@ long supervisor_wide_window(const Settings *settings) {
 void supervisor_intercept(const Project *project, const char *names) {
     timeline_gather_build();
     setenv(PROJECT_VARIABLE, project->build_dir, 1);
-    interception_start(settings_cache_dir(&(Settings){0}, project), names);
+    interception_start(settings_cache_dir(&(Settings){}, project), names);
 }
 
 void supervisor_summarise(const Supervisor *supervisor, const Project *project, int status) {
     bool has_compiled = timeline_size(project) != supervisor->recorded_before;
-    summary_print(has_compiled ? timeline_last_build(project) : (Timeline){0},
+    summary_print(has_compiled ? timeline_last_build(project) : (Timeline){},
                   clock_now() - supervisor->progress.started, status != 0);
     fflush(stdout);
 }

@@ -8,7 +8,7 @@
 typedef struct {
     Progress progress; // none is shown while its thread count is 0
     bool is_ninja;
-    const Survey *survey; // tells Ninja's own failures from quoted ones; or NULL
+    const Survey *survey; // tells Ninja's own failures from quoted ones; or null
     long failures_left;   // before queued work is called off; 0 for never
     uint64_t recorded_before;
 } Supervisor;

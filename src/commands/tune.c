@@ -22,7 +22,7 @@ static const json_t *with_figures(Trials trials, const json_t *device) {
     json_t *profile =
         probe_profile(trials.project, trials.settings, (ProbeRequest){.of_cpu = true});
     ledger_release(ticket, 0);
-    return profile_device(profile, NULL);
+    return profile_device(profile, nullptr);
 }
 
 static void set_bounds(Search *search, const json_t *device) {
@@ -46,7 +46,7 @@ static void set_bounds(Search *search, const json_t *device) {
 
 static void print_table(const Search *search, const Settings *settings, double seconds) {
     const Tuning *tuning = search->tuning;
-    Bytes logged = {0};
+    Bytes logged = {};
     printf(
         "%s: %zu timed, %zu dropped and %zu not compiled, of %zu, in %s\n%14s %12s %12s  winner\n",
         tuning->name, search_count(search, CANDIDATE_TIMED),
@@ -65,14 +65,14 @@ static void print_table(const Search *search, const Settings *settings, double s
         log_write(&settings->autotune_log, logged, 0);
 }
 
-// NULL if the device was busy.
+// Null if the device was busy.
 static json_t *find_winners(Trials trials, const Tuning *tuning, const json_t *device) {
     double started = clock_now();
     Search search = search_start(tuning);
     if (!trials.is_exhaustive && tuning->ops_per_item + tuning->bytes_per_item > 0)
         set_bounds(&search, with_figures(trials, device));
     if (!trials_run(trials, &search))
-        return NULL;
+        return nullptr;
     if (!search_count(&search, CANDIDATE_TIMED))
         fail(EXIT_FAILURE, "every candidate of %s was dropped; the first because %s", tuning->name,
              search.candidates[0].reason);
@@ -83,19 +83,19 @@ static json_t *find_winners(Trials trials, const Tuning *tuning, const json_t *d
 static const json_t *find_device(const Project *project, const Settings *settings,
                                  const Tuning *tuning) {
     ProbeRequest request = {.of_cpu = !tuning->is_for_gpu, .needs_no_figures = true};
-    return profile_device(probe_profile(project, settings, request), NULL);
+    return profile_device(probe_profile(project, settings, request), nullptr);
 }
 
 typedef struct {
     json_t *winners;
-    const char *why_untuned; // NULL if they were timed on the device being built for
+    const char *why_untuned; // Null if they were timed on the device being built for
     bool is_busy;
 } Choice;
 
 static Choice tune_now(Trials trials, const Tuning *tuning, ResultKey key, const json_t *wanted) {
     // A saved profile says whose results to use, but not that such a device is here.
     Settings live = *trials.settings;
-    live.probe_profile = NULL;
+    live.probe_profile = nullptr;
     const json_t *device =
         trials.settings->probe_profile ? find_device(trials.project, &live, tuning) : wanted;
     if (!is_same_device(tuned_device(device), key.device))
@@ -114,7 +114,7 @@ static Choice tune_now(Trials trials, const Tuning *tuning, ResultKey key, const
 
 static Choice choose(Trials trials, const Tuning *tuning, ResultKey key, const json_t *wanted,
                      bool refreshes) {
-    json_t *stored = refreshes ? NULL : results_find(tuning, key);
+    json_t *stored = refreshes ? nullptr : results_find(tuning, key);
     if (stored && key.device.name)
         return (Choice){.winners = json_object_get(stored, "winners")};
     if (stored) {
@@ -137,18 +137,20 @@ int command_tune(const Invocation *invocation) {
     Project project = project_choose(invocation_option(invocation, "build"));
     Settings settings = settings_load(&project, LOAD_QUIETLY);
     Tuning tuning = tuning_read(&project, invocation_operand(invocation), settings.autotune_level);
-    device_roofline(NULL, tuning.type);
+    device_roofline(nullptr, tuning.type);
     if (invocation_option(invocation, "check"))
         return EXIT_SUCCESS;
 
     const json_t *device = find_device(&project, &settings, &tuning);
     Words sources = tuning_sources(&project, &tuning);
     ResultKey key = tuning_key(&project, &tuning, sources, device);
-    Trials trials = {&project, &settings, 0, invocation_option(invocation, "exhaustive") != NULL};
+    Trials trials = {&project, &settings, 0,
+                     invocation_option(invocation, "exhaustive") != nullptr};
     Choice choice = choose(trials, &tuning, key, device,
                            trials.is_exhaustive || invocation_option(invocation, "refresh"));
-    file_update(text_format("%s/%s_tuned.h", tuning.folder, tuning.name),
-                tuned_header(&tuning, choice.winners, choice.why_untuned ? NULL : key.device.name));
+    file_update(
+        text_format("%s/%s_tuned.h", tuning.folder, tuning.name),
+        tuned_header(&tuning, choice.winners, choice.why_untuned ? nullptr : key.device.name));
 
     const char *stamp = path_join(tuning.folder, "tuned");
     words_add(&sources, tuning.results);
@@ -157,7 +159,7 @@ int command_tune(const Invocation *invocation) {
     file_update(text_format("%s.d", stamp), tuning_depfile(stamp, sources));
     if (choice.is_busy)
         unlink(stamp);
-    else if (!file_write(stamp, (Bytes){0}))
+    else if (!file_write(stamp, (Bytes){}))
         fail_errno("write", stamp);
     return EXIT_SUCCESS;
 }

@@ -25,11 +25,11 @@ static const char *preprocessor_option(const char *word) {
     for (size_t i = 0; i < COUNT_OF(OPTIONS); i++)
         if (text_starts(word, OPTIONS[i]))
             return OPTIONS[i];
-    return NULL;
+    return nullptr;
 }
 
 static HostFlags sort_flags(Words words, Words toolkit_folders) {
-    HostFlags flags = {0};
+    HostFlags flags = {};
     for (size_t i = 0; i < words.count; i++) {
         const char *word = words.items[i], *option = preprocessor_option(word);
         const char *next = i + 1 < words.count ? words.items[i + 1] : "";
@@ -82,7 +82,7 @@ static void add_if_harmless(Words *command, const char *word) {
 static Words toolkit_folders(const Toolkit *toolkit) {
     const char *lists[] = {toolkit_variable(toolkit, "INCLUDES"),
                            toolkit_variable(toolkit, "SYSTEM_INCLUDES")};
-    Words folders = {0};
+    Words folders = {};
     for (size_t i = 0; i < COUNT_OF(lists); i++) {
         Words words = words_split_quoted(lists[i] ? lists[i] : "");
         for (size_t j = 0; j < words.count; j++) {
@@ -125,7 +125,7 @@ static Words translate(json_t *answers, Words question, const char *file, const 
              question.items[0], file, answer.refusal);
         return WORDS((char *)OWN_LISTS);
     }
-    Words folders = toolkit_folders(&answer.toolkit), command = {0};
+    Words folders = toolkit_folders(&answer.toolkit), command = {};
     HostFlags flags = sort_flags(answer.host_flags, folders);
     const char *top = toolkit_variable(&answer.toolkit, "TOP");
     if (top)
@@ -144,7 +144,7 @@ static Words translate(json_t *answers, Words question, const char *file, const 
     words_add_all(&command, flags.preprocessor.items);
     words_add(&command, OWN_LISTS);
     for (size_t i = 0; i < folders.count; i++)
-        words_add_all(&command, WORDS("-isystem", path_absolute(folders.items[i], NULL)).items);
+        words_add_all(&command, WORDS("-isystem", path_absolute(folders.items[i], nullptr)).items);
     return command;
 }
 
@@ -170,7 +170,7 @@ static void add_list(Words *command, const NvccOption *option) {
 }
 
 Words clang_lists(const NvccOptions *options) {
-    Words lists = {0};
+    Words lists = {};
     for (size_t i = 0; i < options->count; i++)
         if (option_has_role(&options->items[i], FLAG_LIST))
             add_list(&lists, &options->items[i]);

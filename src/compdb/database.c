@@ -57,8 +57,9 @@ static Words with_threads(const Conversion *conversion, Words words, const NvccO
     const Rule *rule =
         rule_for(&conversion->settings.rules, project_source_name(conversion->project, file));
     long threads = threads_for_file(rule, nvcc_call_width(options), conversion->threads);
-    Words command = WORDS(words.items[0], threads ? text_format("--threads=%ld", threads) : NULL);
-    words_add_all(&command, nvcc_call_write(&rest, NULL).items);
+    Words command =
+        WORDS(words.items[0], threads ? text_format("--threads=%ld", threads) : nullptr);
+    words_add_all(&command, nvcc_call_write(&rest, nullptr).items);
     return command;
 }
 
@@ -76,7 +77,7 @@ static json_t *convert_entry(Conversion *conversion, json_t *original, size_t in
     if (!text_equal(words.items[0], project_fact(conversion->project, "nvcc")) &&
         !text_equal(path_name(words.items[0]), "nvcc"))
         return entry;
-    NvccOptions options = {0};
+    NvccOptions options = {};
     // An editor does not read NVCC_PREPEND_FLAGS and NVCC_APPEND_FLAGS, as nvcc will.
     if (style == FOR_CLANG)
         options = nvcc_call_options(words.items + 1, folder);
@@ -100,7 +101,7 @@ static void learn_plan(Conversion *conversion) {
         const char *own = plan_target_pool(&plan, target);
         for (const Source *source = target->sources;
              source < target->sources + target->source_count; source++)
-            json_object_set_new(conversion->pools, path_absolute(source->path, NULL),
+            json_object_set_new(conversion->pools, path_absolute(source->path, nullptr),
                                 json_text(plan_source_pool(target, source, own)));
     }
 }
@@ -133,7 +134,7 @@ const char *database_convert(const Project *project, DatabaseStyle style) {
     else
         add_tuning_sources(entries, project);
     // Outside the arena, which is emptied after each entry.
-    Bytes text = {0};
+    Bytes text = {};
     FILE *output = open_memstream(&text.data, &text.size);
     if (!output)
         fail_errno("create", "an output buffer");

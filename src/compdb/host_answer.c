@@ -24,7 +24,7 @@ static json_t *macros_under(Bytes output, const char *marker) {
     for (size_t i = 0; i < lines.count; i++) {
         const char *line = lines.items[i], *definition = text_after(line, "#define ");
         if (text_starts(line, "# "))
-            is_under = strstr(line, marker) != NULL;
+            is_under = strstr(line, marker) != nullptr;
         else if (is_under && text_starts(line, "#undef "))
             json_object_del(macros, text_after(line, "#undef "));
         // Which language features there are is for clang to say.
@@ -56,7 +56,7 @@ static void add_macro_changes(Words *flags, json_t *before, json_t *after) {
 // The folders go last, so that they add headers such as omp.h and hide none of clang's.
 static void add_target_and_folders(Words *flags, Bytes messages) {
     Words lines = words_split(bytes_text(messages), "\n");
-    const char *option = NULL;
+    const char *option = nullptr;
     for (size_t i = 0; i < lines.count; i++) {
         const char *line = lines.items[i];
         if (text_starts(line, "Target: "))
@@ -64,7 +64,7 @@ static void add_target_and_folders(Words *flags, Bytes messages) {
         else if (text_starts(line, "#include "))
             option = strchr(line, '<') ? "-idirafter" : "-iquote";
         else if (*line != ' ')
-            option = NULL;
+            option = nullptr;
         else if (option)
             words_add_all(flags, WORDS((char *)option, (char *)line + 1).items);
     }
@@ -74,7 +74,7 @@ static const char *printed_path(const char *compiler, Words flags, char *request
                                 const char *folder) {
     Outcome outcome = ask(compiler, flags, WORDS(request), folder);
     const char *path = bytes_text(outcome.out);
-    return !outcome.status && *path == '/' ? text_copy(path, strcspn(path, "\n")) : NULL;
+    return !outcome.status && *path == '/' ? text_copy(path, strcspn(path, "\n")) : nullptr;
 }
 
 // So that clang reads the same standard libraries.
@@ -84,13 +84,13 @@ static void add_gcc_installation(Words *flags, const char *compiler, Words own,
                *root = printed_path(compiler, own, "-print-sysroot", folder);
     if (libgcc && text_equal(path_name(libgcc), "libgcc.a"))
         words_add(flags,
-                  text_format("--gcc-install-dir=%s", path_absolute(path_parent(libgcc), NULL)));
+                  text_format("--gcc-install-dir=%s", path_absolute(path_parent(libgcc), nullptr)));
     if (root)
         words_add(flags, text_format("--sysroot=%s", root));
 }
 
 Words host_answer(const char *compiler, Words shared, Words flags, const char *folder) {
-    Words all = {0}, answer = {0};
+    Words all = {}, answer = {};
     words_add_all(&all, shared.items);
     words_add_all(&all, flags.items);
     Outcome without = preprocess_nothing(compiler, shared, folder),

@@ -35,12 +35,12 @@ Words nvcc_question(const char *nvcc, const NvccOptions *options, const char *fi
 // Clang tools parse a file once, so one architecture is enough: the oldest, as it is the one that
 // every clang knows. A family such as 120f is its first member.
 static const char *oldest_architecture(const DryRun *plan) {
-    const char *oldest = NULL;
+    const char *oldest = nullptr;
     size_t next = 0;
     for (Words cicc; (cicc = dry_run_find(plan, &next, "-arch")).count;) {
         const char *value = words_value(cicc, "-arch");
-        const char *name = value ? text_after(value, "compute_") : NULL;
-        if (name && (!oldest || strtol(name, NULL, 10) <= strtol(oldest, NULL, 10)))
+        const char *name = value ? text_after(value, "compute_") : nullptr;
+        if (name && (!oldest || strtol(name, nullptr, 10) <= strtol(oldest, nullptr, 10)))
             oldest = text_copy(name, strcspn(name, "f"));
     }
     return oldest;
@@ -54,7 +54,7 @@ static bool names_an_architecture(const char *word) {
 NvccAnswer nvcc_answer(Words question, const char *folder) {
     Outcome outcome = dry_run_ask(question, WORDS("-x", "cu", NO_FILE), folder);
     DryRun plan = dry_run_read(bytes_text(outcome.err));
-    Words command = dry_run_find(&plan, &(size_t){0}, "-E");
+    Words command = dry_run_find(&plan, &(size_t){}, "-E");
     if (outcome.status || !command.count) {
         Words lines = words_split(bytes_text(outcome.err), "\n");
         return (NvccAnswer){.refusal = lines.count ? lines.items[lines.count - 1] : "no message"};

@@ -6,7 +6,7 @@
 typedef struct {
     Toolkit toolkit;
     Words host_flags;         // all that the host compiler gets for preprocessing, less the files
-    const char *architecture; // the oldest, such as "90a"; or NULL
+    const char *architecture; // the oldest, such as "90a"; or null
     const char *refusal;      // nvcc's message, if it gave no answer
 } NvccAnswer;
 

@@ -6,24 +6,24 @@
 
 // The names that may follow `prefix`, which is "" or ends in a dot.
 static const char *names_under(SettingTable table, const char *prefix) {
-    Words names = {0};
+    Words names = {};
     for (size_t i = 0; i < table.count; i++) {
-        const char *rest = table.rows[i].key ? text_after(table.rows[i].key, prefix) : NULL;
-        const char *name = rest ? text_copy(rest, strcspn(rest, ".")) : NULL;
+        const char *rest = table.rows[i].key ? text_after(table.rows[i].key, prefix) : nullptr;
+        const char *name = rest ? text_copy(rest, strcspn(rest, ".")) : nullptr;
         if (name && !words_have(names, name))
             words_add(&names, name);
     }
     return words_join(names, ", ");
 }
 
-static _Noreturn void reject_value(const char *path, const char *key, const char *allowed,
-                                   const json_t *value) {
+[[noreturn]] static void reject_value(const char *path, const char *key, const char *allowed,
+                                      const json_t *value) {
     fail(EXIT_USAGE, "%s: \"%s\" must be %s, not %.200s", path, key, allowed,
          json_line(value).data);
 }
 
-static _Noreturn void reject_setting(const char *path, const char *key, const Setting *row,
-                                     const json_t *value) {
+[[noreturn]] static void reject_setting(const char *path, const char *key, const Setting *row,
+                                        const json_t *value) {
     Settings scratch; // larger than a rule, too
     bool is_quoted =
         json_is_string(value) && value_from_text(row, &scratch, json_string_value(value), "/");
@@ -32,7 +32,7 @@ static _Noreturn void reject_setting(const char *path, const char *key, const Se
                  value);
 }
 
-static _Noreturn void reject_key(const char *path, const char *key, const char *allowed) {
+[[noreturn]] static void reject_key(const char *path, const char *key, const char *allowed) {
     fail(EXIT_USAGE, "%s: unknown key \"%.200s\"; allowed here: %s", path, key, allowed);
 }
 
@@ -59,7 +59,7 @@ static void read_rules(Settings *settings, const Setting *row, json_t *list, con
             const Setting *field = setting_find(RULE_TABLE, name);
             if (!field)
                 reject_key(rule.origin, name, names_under(RULE_TABLE, ""));
-            if (!json_is_null(value) && !value_from_json(field, &rule, value, NULL))
+            if (!json_is_null(value) && !value_from_json(field, &rule, value, nullptr))
                 reject_setting(rule.origin, name, field, value);
         }
         settings_add_rule(settings, rule);

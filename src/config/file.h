@@ -3,7 +3,8 @@
 
 #include "config/settings.h"
 
-enum { SETTINGS_FORMAT = 1, SETTINGS_FILE_LIMIT = 1 << 20 };
+constexpr int SETTINGS_FORMAT = 1;
+constexpr int SETTINGS_FILE_LIMIT = 1 << 20;
 
 // Applies the file over `settings`. Any fault exits with a usage error that names it.
 void settings_read_file(Settings *settings, const char *path);

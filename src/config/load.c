@@ -18,7 +18,7 @@ typedef struct {
 
 static const char *variable_value(const Layer *layer, const char *name) {
     const char *value = layer->is_environment ? getenv(name) : project_fact(layer->project, name);
-    return value && *value ? value : NULL;
+    return value && *value ? value : nullptr;
 }
 
 static const char *variable_origin(const Layer *layer, const char *name) {
@@ -118,7 +118,7 @@ static void add_cmake_rules(Settings *settings, Words facts) {
              i + 1 < facts.count && (fact = text_after(facts.items[i + 1], "rule.")); i++) {
             size_t length = strcspn(fact, "=");
             const Setting *field = setting_find(RULE_TABLE, text_copy(fact, length));
-            if (field && !value_from_text(field, &rule, fact + length + 1, NULL))
+            if (field && !value_from_text(field, &rule, fact + length + 1, nullptr))
                 fail(EXIT_USAGE, "%s: %s must be %s, not \"%s\"", rule.origin, field->key,
                      value_allowed(field), fact + length + 1);
         }
@@ -138,11 +138,11 @@ static void add_default_rules(Settings *settings) {
 }
 
 Settings settings_load(const Project *project, LoadStyle style) {
-    Settings settings = {0};
+    Settings settings = {};
     values_reset(SETTING_TABLE, &settings);
     // The first rule that matches wins, so the higher layer's rules go first.
     add_cmake_rules(&settings, project->facts);
-    Words ignored = {0};
+    Words ignored = {};
     const char *file = project_settings_file(project, &ignored);
     for (size_t i = 0; i < ignored.count && style == LOAD_WITH_WARNINGS; i++)
         note("warning: ignoring %s, since another user owns it or its folder", ignored.items[i]);
@@ -164,16 +164,16 @@ Settings settings_load(const Project *project, LoadStyle style) {
 
 static const char OWN_NAME[] = "forge-parallel";
 
-// NULL if the user has no folder for caches that can be written.
-static const char *users_cache_dir(void) {
+// Null if the user has no folder for caches that can be written.
+static const char *users_cache_dir() {
     const char *caches = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
     if (!caches || *caches != '/')
-        caches = home && *home == '/' && path_exists(home) ? path_join(home, ".cache") : NULL;
-    const char *folder = caches ? path_join(caches, OWN_NAME) : NULL;
+        caches = home && *home == '/' && path_exists(home) ? path_join(home, ".cache") : nullptr;
+    const char *folder = caches ? path_join(caches, OWN_NAME) : nullptr;
     // Private, since it holds the user's source code.
     if (folder && access(folder, W_OK) != 0 && folder_make(caches))
         mkdir(folder, S_IRWXU);
-    return folder && access(folder, W_OK) == 0 ? folder : NULL;
+    return folder && access(folder, W_OK) == 0 ? folder : nullptr;
 }
 
 const char *settings_cache_dir(const Settings *settings, const Project *project) {
@@ -184,7 +184,7 @@ const char *settings_cache_dir(const Settings *settings, const Project *project)
 }
 
 const char *settings_project_name(const Settings *settings, const Project *project) {
-    const char *name = settings->cache_base_dir ? project_fact(project, "name") : NULL;
+    const char *name = settings->cache_base_dir ? project_fact(project, "name") : nullptr;
     return name ? name : project->source_dir;
 }
 

@@ -13,7 +13,7 @@ bool project_exists(const char *build_dir) {
 }
 
 Project project_open(const char *build_dir) {
-    Project project = {.build_dir = path_absolute(build_dir, NULL)};
+    Project project = {.build_dir = path_absolute(build_dir, nullptr)};
     project.facts = facts_read(path_join(project.build_dir, MANIFEST));
     project.source_dir = project_fact(&project, "source_dir");
     project.checkout = project.source_dir;
@@ -24,8 +24,8 @@ Project project_open(const char *build_dir) {
     return project;
 }
 
-Project project_around(void) {
-    char *working = path_absolute(".", NULL);
+Project project_around() {
+    char *working = path_absolute(".", nullptr);
     const char *build_dir = path_find_upwards(working, MANIFEST);
     return build_dir ? project_open(build_dir)
                      : (Project){.source_dir = working, .checkout = working};
@@ -54,12 +54,12 @@ const char *fact_in(Words facts, const char *name) {
         if (rest && rest[0] == '=' && rest[1])
             return rest + 1;
     }
-    return NULL;
+    return nullptr;
 }
 
 Words project_compiler(const Project *project, const char *compiler, bool is_nvcc) {
-    char *host = is_nvcc ? (char *)project_fact(project, "cuda_host_compiler") : NULL;
-    return WORDS((char *)compiler, host ? "-ccbin" : NULL, host);
+    char *host = is_nvcc ? (char *)project_fact(project, "cuda_host_compiler") : nullptr;
+    return WORDS((char *)compiler, host ? "-ccbin" : nullptr, host);
 }
 
 static bool is_trusted_owner(uid_t owner) {
@@ -85,11 +85,12 @@ const char *project_settings_file(const Project *project, Words *ignored) {
         if (strlen(folder) <= 1)
             break;
     }
-    return NULL;
+    return nullptr;
 }
 
 char *project_source_name(const Project *project, const char *path) {
-    const char *settings = project->build_dir ? NULL : project_settings_file(project, &(Words){0});
+    const char *settings =
+        project->build_dir ? nullptr : project_settings_file(project, &(Words){});
     char *name = path_within(path, settings ? path_parent(settings) : project->checkout);
     if (!text_starts(name, "../") || !project->build_dir)
         return name;

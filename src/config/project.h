@@ -4,7 +4,7 @@
 #include "base/text.h"
 
 typedef struct {
-    const char *build_dir; // NULL outside a build tree
+    const char *build_dir; // Null outside a build tree
     const char *source_dir;
     // What the names of sources and of objects are relative to. In a build tree, the two above.
     const char *checkout, *objects_dir;
@@ -15,13 +15,13 @@ bool project_exists(const char *build_dir);
 // Exits with a usage error if the folder was not configured with the module.
 Project project_open(const char *build_dir);
 // The build tree around the working folder. Without one, the working folder is the source folder.
-Project project_around(void);
+Project project_around();
 // `build_dir` if given, else the tree around the working folder, else ./build if it is one.
 Project project_choose(const char *build_dir);
 
 // Lines of "name=value".
 Words facts_read(const char *path);
-// The value, or NULL if it is missing or empty.
+// The value, or null if it is missing or empty.
 const char *fact_in(Words facts, const char *name);
 const char *project_fact(const Project *project, const char *name);
 // The words that start a command of this compiler: for nvcc, with the project's -ccbin.
@@ -34,5 +34,5 @@ char *project_file(const Project *project, const char *name);
 // The text less the paths of the source and build folders, so that it is the same in any checkout.
 Bytes project_without_folders(const Project *project, const char *text);
 
-// The nearest forge.json, or NULL. Those of other users in parent folders are added to `ignored`.
+// The nearest forge.json, or null. Those of other users in parent folders are added to `ignored`.
 const char *project_settings_file(const Project *project, Words *ignored);

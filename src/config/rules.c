@@ -6,13 +6,14 @@
 #include <locale.h>
 
 // Each "**/" doubles the patterns to try.
-enum { MOST_FOLDER_WILDCARDS = 6, LONGEST_PATTERN = 1024 };
+constexpr int MOST_FOLDER_WILDCARDS = 6;
+constexpr int LONGEST_PATTERN = 1024;
 
 static const char *next_folder_wildcard(const char *pattern, const char *from) {
     for (const char *at = from; (at = strstr(at, "**/")); at++)
         if (at == pattern || at[-1] == '/')
             return at;
-    return NULL;
+    return nullptr;
 }
 
 const char *pattern_fault(const char *pattern) {
@@ -22,7 +23,7 @@ const char *pattern_fault(const char *pattern) {
     for (const char *at = pattern; (at = next_folder_wildcard(pattern, at)); at++)
         if (++count > MOST_FOLDER_WILDCARDS)
             return text_format("a pattern may hold \"**/\" at most %d times", count - 1);
-    return NULL;
+    return nullptr;
 }
 
 // fnmatch lets "*" cross slashes. What it lacks is "**/" standing for no folder at all.
@@ -50,5 +51,5 @@ const Rule *rule_for(const Rules *rules, const char *path) {
     for (size_t i = 0; i < rules->count; i++)
         if (pattern_matches(rules->items[i].match, path))
             return &rules->items[i];
-    return NULL;
+    return nullptr;
 }

@@ -18,8 +18,8 @@ static json_t *schema_of_choices(const Setting *row) {
     return json_pack("{so}", "enum", choices);
 }
 
-static json_t *schema_of_rules(void) {
-    Rule unset = {0};
+static json_t *schema_of_rules() {
+    Rule unset = {};
     values_reset(RULE_TABLE, &unset);
     json_t *rule = schema_of_table(RULE_TABLE, &unset);
     json_object_set_new(rule, "required", json_pack("[s]", "match"));
@@ -64,15 +64,15 @@ static json_t *schema_of_table(SettingTable table, const void *defaults) {
             schema = json_section(json_section(schema, "properties"), names.items[i]);
         }
         json_object_update(schema, json_pack("{ss so* ss*}", "description", row->summary, "default",
-                                             row->initial ? value_to_json(row, defaults) : NULL,
+                                             row->initial ? value_to_json(row, defaults) : nullptr,
                                              "x-variable", row->variable));
         json_object_update(schema, schema_of_kind(row));
     }
     return top;
 }
 
-json_t *settings_schema(void) {
-    Settings defaults = {0};
+json_t *settings_schema() {
+    Settings defaults = {};
     values_reset(SETTING_TABLE, &defaults);
     json_t *schema = json_pack("{ss ss}", "$schema", "http://json-schema.org/draft-07/schema#",
                                "title", "forge.json");

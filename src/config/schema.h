@@ -3,4 +3,4 @@
 
 #include "base/json.h"
 
-json_t *settings_schema(void);
+json_t *settings_schema();

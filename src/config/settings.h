@@ -5,7 +5,9 @@
 
 #include <stdint.h>
 
-enum { UNSET = -1, MOST_THREADS = 4096, MOST_SETTINGS = 48 };
+constexpr int UNSET = -1;
+constexpr int MOST_THREADS = 4096;
+constexpr int MOST_SETTINGS = 48;
 
 typedef enum { MODE_DYNAMIC, MODE_STATIC } Mode;
 typedef enum { DEBUG_NONE, DEBUG_LINE_TABLES, DEBUG_FULL } DebugInfo;
@@ -63,8 +65,8 @@ typedef struct {
     long autotune_level;
     Logger compilation_log, profiling_log, autotune_log;
 
-    const char *file;                   // the forge.json that was read, or NULL
-    const char *origins[MOST_SETTINGS]; // by table row; NULL for a default
+    const char *file;                   // the forge.json that was read, or null
+    const char *origins[MOST_SETTINGS]; // by table row; null for a default
 } Settings;
 
 typedef enum {
@@ -81,10 +83,10 @@ typedef enum {
 } SettingKind;
 
 typedef struct {
-    const char *key; // dotted; NULL for a setting that no file may give
+    const char *key; // dotted; null for a setting that no file may give
     SettingKind kind;
     size_t offset;
-    const char *initial; // NULL for unset
+    const char *initial; // Null for unset
     const char *variable;
     const char *choices; // separated by ", "
     const char *summary;

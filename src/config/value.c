@@ -90,7 +90,7 @@ void values_reset(SettingTable table, void *record) {
 
 static json_t *size_to_json(uint64_t bytes) {
     const char *unit = bytes % 1024 ? "B" : "";
-    return bytes ? json_string(text_format("%s%s", format_size_exact(bytes), unit)) : NULL;
+    return bytes ? json_string(text_format("%s%s", format_size_exact(bytes), unit)) : nullptr;
 }
 
 static json_t *rules_to_json(const Rules *rules) {
@@ -107,9 +107,10 @@ json_t *value_to_json(const Setting *row, const void *record) {
     switch (row->kind) {
     case KIND_CHOICE:
     case KIND_LEVEL:
-        return *whole == UNSET ? NULL : json_string(words_split(row->choices, ", ").items[*whole]);
+        return *whole == UNSET ? nullptr
+                               : json_string(words_split(row->choices, ", ").items[*whole]);
     case KIND_COUNT:
-        return *whole == UNSET ? NULL : json_integer(*whole);
+        return *whole == UNSET ? nullptr : json_integer(*whole);
     case KIND_SHARE:
     case KIND_SECONDS:
         return json_real(*(const double *)field);
@@ -119,17 +120,17 @@ json_t *value_to_json(const Setting *row, const void *record) {
         return json_boolean(*(const bool *)field);
     case KIND_PATH:
     case KIND_TEXT:
-        return *text ? json_text(*text) : NULL;
+        return *text ? json_text(*text) : nullptr;
     case KIND_RULES:
         return rules_to_json(field);
     }
-    return NULL;
+    return nullptr;
 }
 
 json_t *values_to_json(SettingTable table, const void *record) {
     json_t *top = json_object();
     for (const Setting *row = table.rows; row < table.rows + table.count; row++) {
-        json_t *value = row->key ? value_to_json(row, record) : NULL, *section = top;
+        json_t *value = row->key ? value_to_json(row, record) : nullptr, *section = top;
         if (!value)
             continue;
         Words names = words_split(row->key, ".");

@@ -10,7 +10,7 @@ void values_reset(SettingTable table, void *record);
 bool value_from_text(const Setting *row, void *record, const char *text, const char *base);
 bool value_from_json(const Setting *row, void *record, const json_t *value, const char *base);
 
-// NULL if unset.
+// Null if unset.
 json_t *value_to_json(const Setting *row, const void *record);
 // Every value that is set, nested by its dotted key.
 json_t *values_to_json(SettingTable table, const void *record);

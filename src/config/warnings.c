@@ -21,7 +21,7 @@ static const char INTERNAL[] =
     "SLOT_HELD SUPERVISOR TRACE_LOG WINDOW";
 
 static Words known_names(const char *others) {
-    Words names = {0};
+    Words names = {};
     for (const Setting *row = SETTING_TABLE.rows; row < SETTING_TABLE.rows + SETTING_TABLE.count;
          row++)
         if (row->variable)
@@ -30,13 +30,13 @@ static Words known_names(const char *others) {
     return names;
 }
 
-// The name in "name=value" if it has our prefix, in any case, and a value. Else NULL.
+// The name in "name=value" if it has our prefix, in any case, and a value. Else null.
 static const char *our_name(const char *assignment) {
     size_t length = strcspn(assignment, "=");
     return strncasecmp(assignment, PREFIX, strlen(PREFIX)) == 0 && assignment[length] &&
                    assignment[length + 1]
                ? text_copy(assignment, length)
-               : NULL;
+               : nullptr;
 }
 
 static bool is_among(const char *name, Words names) {
@@ -49,8 +49,8 @@ static Spelling nearest(const char *name, Words names) {
 }
 
 // A line for each variable of the environment that has no effect.
-static Words unknown_variables(void) {
-    Words lines = {0}, names = known_names(FOR_ENVIRONMENT), internal = words_split(INTERNAL, " ");
+static Words unknown_variables() {
+    Words lines = {}, names = known_names(FOR_ENVIRONMENT), internal = words_split(INTERNAL, " ");
     for (char **variable = environ; *variable; variable++) {
         const char *name = our_name(*variable);
         if (!name || is_among(name, names) || is_among(name, internal))
@@ -109,7 +109,7 @@ void settings_warn(const Settings *settings, const Project *project) {
 
 void warn_once_in_build(const Project *project) {
     Words lines = unknown_variables();
-    Lifeline lifeline = lines.count ? lifeline_of_this_process() : (Lifeline){0};
+    Lifeline lifeline = lines.count ? lifeline_of_this_process() : (Lifeline){};
     if (!lifeline.tool.pid || lifeline.supervisor.pid) // which has warned already
         return;
     const char *path = project_file(project, "warned"), *build = process_label(lifeline.tool);

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-enum { MOST_CHANGES = 256 };
+constexpr int MOST_CHANGES = 256;
 
 static int compare_hashes(const void *left, const void *right) {
     return memcmp(left, right, sizeof(Hash));
@@ -25,7 +25,7 @@ static size_t mark_changes(Version *version, const Version *other, size_t first)
 }
 
 static Hash key_of_the_rest(const Outline *outline) {
-    Hash key = {0};
+    Hash key = {};
     for (size_t i = 0; i < outline->count; i++)
         if (!outline->pieces[i].is_changed)
             hash_nest(&key, "piece", outline->pieces[i].hash);
@@ -69,7 +69,7 @@ bool difference_find(Outline before, Outline after, Bytes other_text, Difference
     if (!changes || changes > MOST_CHANGES ||
         !hash_equal(key_of_the_rest(&before), key_of_the_rest(&after)))
         return false;
-    Names changed = {0};
+    Names changed = {};
     note_changes(difference, &versions[0], &changed);
     note_changes(difference, &versions[1], &changed);
     for (size_t i = 0; i < after.count; i++)

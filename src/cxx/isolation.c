@@ -1,7 +1,11 @@
 #include "cxx/isolation.h"
 
 // The marks of a name. The first three are for the words below.
-enum { KEYWORD = 1, FAR_REACHING = 2, IMPLICIT = 4, NEEDED = 8, CALLED = 16 };
+constexpr int KEYWORD = 1;
+constexpr int FAR_REACHING = 2;
+constexpr int IMPLICIT = 4;
+constexpr int NEEDED = 8;
+constexpr int CALLED = 16;
 
 // A keyword that is missing here is taken for a name, and the program then fails to compile.
 static const char KEYWORDS[] =
@@ -175,7 +179,7 @@ bool isolation_program(const Version *version, const Names *shared_names, Bytes 
     mark_words(&selection.names, KEYWORDS, KEYWORD);
     mark_words(&selection.names, FAR_REACHING_WORDS, FAR_REACHING);
     mark_words(&selection.names, IMPLICIT_NAMES, IMPLICIT);
-    *program = (Bytes){0};
+    *program = (Bytes){};
     // Backwards, as a declaration needs earlier ones.
     bool has_begun = false;
     for (size_t i = version->opening; i-- > 0;) {

@@ -2,7 +2,7 @@
 
 #include "cxx/positions.h"
 
-enum { LINE_ALIGNMENT = 4096 };
+constexpr int LINE_ALIGNMENT = 4096;
 // Beyond the lines of any real file.
 enum { NO_LINE = 10000000, FIRST_KERNEL_LINE };
 
@@ -14,8 +14,8 @@ static bool in_project_file(const Lexer *lexer, const char *toolkit_folder) {
 Bytes pad_to_stable_lines(Bytes text, const char *toolkit_folder) {
     char newlines[LINE_ALIGNMENT];
     memset(newlines, '\n', sizeof newlines);
-    Bytes padded = {0};
-    padded.data = arena_grow(NULL, &padded.capacity, text.size + text.size / 4 + 1, 1);
+    Bytes padded = {};
+    padded.data = arena_grow(nullptr, &padded.capacity, text.size + text.size / 4 + 1, 1);
     Lexer lexer = lexer_start(text), before = lexer;
     const char *copied = lexer.at;
     long added = 0;
@@ -61,10 +61,10 @@ static const char *read_line(Lexer *lexer, Token *token, KernelFrame *frame, boo
 }
 
 Unnumbered unnumber_lines(Bytes text, const char *toolkit_folder) {
-    Unnumbered result = {0};
-    result.text.data = arena_grow(NULL, &result.text.capacity, text.size + text.size / 4 + 1, 1);
+    Unnumbered result = {};
+    result.text.data = arena_grow(nullptr, &result.text.capacity, text.size + text.size / 4 + 1, 1);
     Lexer lexer = lexer_start(text), previous = lexer;
-    KernelFrame frame = {0};
+    KernelFrame frame = {};
     bool is_project = true;
     const char *copied = lexer.at;
     for (Token token = lexer_next(&lexer); token.kind != TOKEN_END;) {
@@ -92,7 +92,7 @@ Unnumbered unnumber_lines(Bytes text, const char *toolkit_folder) {
 }
 
 bool renumber_stub(const Unnumbered *source, Bytes *stub) {
-    Bytes result = {0};
+    Bytes result = {};
     Lexer lexer = lexer_start(*stub);
     const char *copied = lexer.at;
     for (Token token; (token = lexer_next(&lexer)).kind != TOKEN_END;) {

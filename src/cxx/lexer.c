@@ -3,7 +3,7 @@
 #include <jansson.h>
 #include <stdlib.h>
 
-enum { LONGEST_RAW_DELIMITER = 16 };
+constexpr int LONGEST_RAW_DELIMITER = 16;
 
 Lexer lexer_start(Bytes text) {
     const char *start = bytes_text(text);
@@ -78,7 +78,7 @@ static bool read_marker(Lexer *lexer, const char *at, const char *end) {
     if (*rest == '"') {
         const char *flags = end_of_quoted(rest, end);
         lexer->file = (Token){TOKEN_LITERAL, rest, (size_t)(flags - rest)};
-        lexer->in_system_header = memchr(flags, '3', (size_t)(end - flags)) != NULL;
+        lexer->in_system_header = memchr(flags, '3', (size_t)(end - flags)) != nullptr;
     }
     return true;
 }
@@ -104,7 +104,7 @@ static const char *end_of_literal(const char *at, const char *end) {
         return end_of_number(at);
     if (at[0] == '/' && at[1] == '*')
         return past(at + 2, end, "*/", 2);
-    return at[0] == '/' && at[1] == '/' ? end_of_line(at, end) : NULL;
+    return at[0] == '/' && at[1] == '/' ? end_of_line(at, end) : nullptr;
 }
 
 Token lexer_next(Lexer *lexer) {
@@ -137,13 +137,13 @@ Token lexer_next(Lexer *lexer) {
 }
 
 Words marked_files(Bytes text, bool with_system_headers) {
-    Words files = {0};
+    Words files = {};
     json_t *seen = json_object();
     Lexer lexer = lexer_start(text);
     for (Token token; (token = lexer_next(&lexer)).kind != TOKEN_END;) {
         Words name = token.kind == TOKEN_MARKER && (with_system_headers || !lexer.in_system_header)
                          ? words_split_quoted(text_copy(lexer.file.text, lexer.file.size))
-                         : (Words){0};
+                         : (Words){};
         if (name.count && !json_object_get(seen, name.items[0])) {
             json_object_set_new_nocheck(seen, name.items[0], json_true());
             words_add(&files, name.items[0]);

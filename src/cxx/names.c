@@ -3,7 +3,7 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-enum { FIRST_CAPACITY = 1 << 10 };
+constexpr int FIRST_CAPACITY = 1 << 10;
 
 // Never 0, which is an empty slot's.
 static uint64_t hash_of(Token name) {

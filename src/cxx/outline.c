@@ -78,7 +78,7 @@ static bool ends_piece(Scan *scan, Token token) {
 }
 
 static long scope_after(const Outline *outline, size_t count) {
-    const Piece *last = count ? &outline->pieces[count - 1] : NULL;
+    const Piece *last = count ? &outline->pieces[count - 1] : nullptr;
     if (!last || last->kind == PIECE_OPENING)
         return last ? (long)count - 1 : GLOBAL_SCOPE;
     return last->kind == PIECE_CLOSING && last->scope != GLOBAL_SCOPE
@@ -126,14 +126,14 @@ Outline outline_of(Bytes text, bool keeps_lines) {
 }
 
 Hash outline_key_up_to(const Outline *outline, size_t count) {
-    Hash key = {0};
+    Hash key = {};
     for (size_t i = 0; i < count; i++)
         hash_nest(&key, "piece", outline->pieces[i].hash);
     return key;
 }
 
 Bytes outline_text_up_to(const Outline *outline, size_t count) {
-    Bytes text = {0}, last = count ? outline->pieces[count - 1].text : (Bytes){0};
+    Bytes text = {}, last = count ? outline->pieces[count - 1].text : (Bytes){};
     bytes_append(&text, outline->text.data,
                  count ? (size_t)(last.data + last.size - outline->text.data) : 0);
     bytes_append(&text, "\n", 1);

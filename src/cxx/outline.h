@@ -14,7 +14,7 @@ typedef enum {
     PIECE_DIRECTIVE
 } PieceKind;
 
-enum { GLOBAL_SCOPE = -1 };
+constexpr int GLOBAL_SCOPE = -1;
 
 typedef struct {
     PieceKind kind;

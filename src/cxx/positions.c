@@ -29,12 +29,12 @@ static bool is_among(Token quoted_name, Words files) {
     for (size_t i = 0; i < files.count; i++)
         if (text_equal(name, path_name(files.items[i])))
             return true;
-    return strchr(name, '\\') != NULL; // escapes could be spelled otherwise there
+    return strchr(name, '\\') != nullptr; // escapes could be spelled otherwise there
 }
 
 Hash positions_in_files(Bytes text, Words files, const char *folder) {
-    Hash key = {0};
-    Bytes tokens = {0};
+    Hash key = {};
+    Bytes tokens = {};
     Lexer lexer = lexer_start(text);
     Token file = lexer.file;
     bool counts = true, is_named = true;

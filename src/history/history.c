@@ -6,20 +6,23 @@
 #include "base/units.h"
 #include "history/records.h"
 
-enum { HISTORY_FORMAT = 1, SHARDS = 256, SHARD_LIMIT = 384 << 10, PROJECT_DIGITS = 16 };
+constexpr int HISTORY_FORMAT = 1;
+constexpr int SHARDS = 256;
+constexpr int SHARD_LIMIT = 384 << 10;
+constexpr int PROJECT_DIGITS = 16;
 
 static char *shard_path(const char *cache_dir, unsigned shard) {
     return text_format("%s/history/%02x.jsonl", cache_dir, shard);
 }
 
 static char *shard_of(const char *cache_dir, const char *source) {
-    Hash hash = {0};
+    Hash hash = {};
     hash_text(&hash, "source", source);
     return shard_path(cache_dir, (unsigned)(hash.low % SHARDS));
 }
 
 HistoryPlace history_place(const Settings *settings, const Project *project) {
-    Hash name = {0};
+    Hash name = {};
     hash_text(&name, "project", settings_project_name(settings, project));
     return (HistoryPlace){settings_cache_dir(settings, project),
                           text_copy(hash_hex(name), PROJECT_DIGITS),
@@ -59,7 +62,7 @@ static json_t *last_record(const char *cache_dir, const char *project, HistoryKe
     Bytes identity = json_line(identity_of(key, project));
     identity.data[identity.size - 1] = ',';
     Words lines = records_read(shard_of(cache_dir, key.source));
-    json_t *record = NULL;
+    json_t *record = nullptr;
     for (size_t i = lines.count; i-- > 0 && !record;)
         if (text_starts(lines.items[i], identity.data))
             record = record_parse(lines.items[i]);
@@ -71,18 +74,18 @@ void history_load(HistoryKey key, History *history) {
     ArenaMark mark = arena_mark();
     json_t *record = last_record(key.place.cache_dir, key.place.project, key);
     if (!record && key.place.released_dir)
-        record = last_record(key.place.released_dir, NULL, key);
+        record = last_record(key.place.released_dir, nullptr, key);
     read_stages(record, key.flags, history);
     arena_release(mark);
 }
 
 // The last whole record of each object, newest first, among those that start so.
 static Words live_lines(const char *path, const char *start) {
-    Words lines = records_read(path), live = {0};
+    Words lines = records_read(path), live = {};
     json_t *seen = json_object();
     for (size_t i = lines.count; i-- > 0;) {
         const char *line = lines.items[i],
-                   *identity_end = text_starts(line, start) ? strstr(line, ",\"flags\":") : NULL;
+                   *identity_end = text_starts(line, start) ? strstr(line, ",\"flags\":") : nullptr;
         if (!identity_end || !strstr(identity_end, "]}"))
             continue;
         const char *identity = text_copy(line, (size_t)(identity_end - line));
@@ -99,7 +102,7 @@ static void compact(const char *path) {
     size_t kept = 0;
     for (size_t size = 0; kept < live.count && size < SHARD_LIMIT * 2 / 3; kept++)
         size += strlen(live.items[kept]) + 1;
-    Bytes text = {0};
+    Bytes text = {};
     while (kept--)
         bytes_format(&text, "\n%s", live.items[kept]);
     file_write(path, text);
@@ -177,9 +180,9 @@ static json_t *peaks_in(const char *cache_dir, const char *project) {
         for (size_t i = 0; i < lines.count; i++) {
             ArenaMark mark = arena_mark();
             json_t *record = record_parse(lines.items[i]);
-            History history = {0};
+            History history = {};
             char source[PATH_MAX];
-            read_stages(record, NULL, &history);
+            read_stages(record, nullptr, &history);
             TEXT_STORE(source, json_text_at(record, "source"));
             arena_release(mark);
             double peak = MAX((double)history_peak(&history), json_number_at(peaks, source));
@@ -191,6 +194,6 @@ static json_t *peaks_in(const char *cache_dir, const char *project) {
 
 json_t *history_peaks_by_source(HistoryPlace place) {
     json_t *peaks = peaks_in(place.cache_dir, place.project);
-    json_object_update_missing(peaks, peaks_in(place.released_dir, NULL));
+    json_object_update_missing(peaks, peaks_in(place.released_dir, nullptr));
     return peaks;
 }

@@ -8,7 +8,7 @@
 
 #include <stdint.h>
 
-enum { MOST_ESTIMATES = 96 };
+constexpr int MOST_ESTIMATES = 96;
 
 typedef struct {
     StageKind kind;
@@ -27,7 +27,7 @@ typedef struct {
 typedef struct {
     const char *cache_dir;
     const char *project;      // a digest; the records of release 0.1 have none
-    const char *released_dir; // where those are read, if the project has no record; or NULL
+    const char *released_dir; // where those are read, if the project has no record; or null
 } HistoryPlace;
 
 // Paths are relative to the source and build folders, so that a history serves other build trees.

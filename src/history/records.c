@@ -22,7 +22,7 @@ bool records_next(Bytes *rest, Bytes *record) {
 }
 
 Words records_read(const char *path) {
-    Words records = {0};
+    Words records = {};
     Bytes rest, record;
     if (!file_read(path, &rest))
         return records;
@@ -38,5 +38,5 @@ Words records_read(const char *path) {
 }
 
 json_t *record_parse(const char *text) {
-    return json_loads(text, JSON_DISABLE_EOF_CHECK, NULL);
+    return json_loads(text, JSON_DISABLE_EOF_CHECK, nullptr);
 }

@@ -10,5 +10,5 @@ void records_append(const char *path, const json_t *record);
 bool records_next(Bytes *rest, Bytes *record);
 // The text of each record, oldest first. Some may be broken.
 Words records_read(const char *path);
-// NULL if it is broken.
+// Null if it is broken.
 json_t *record_parse(const char *text);

@@ -10,7 +10,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { TIMELINE_FORMAT = 1, TIMELINE_LIMIT = 64 << 20 };
+constexpr int TIMELINE_FORMAT = 1;
+constexpr int TIMELINE_LIMIT = 64 << 20;
 
 static const char CURRENT[] = "timeline.jsonl", PREVIOUS[] = "timeline.old.jsonl";
 static const char BUILD_VARIABLE[] = "FORGE_BUILD_ID";
@@ -35,16 +36,16 @@ static time_t last_written(const Project *project) {
 
 Project timeline_choose_project(const char *folder) {
     bool is_tree = folder ? project_exists(folder) || !path_exists(folder)
-                          : project_around().build_dir != NULL;
+                          : project_around().build_dir != nullptr;
     const char *record =
-        is_tree ? NULL : bare_project_find(path_absolute(folder ? folder : ".", NULL));
+        is_tree ? nullptr : bare_project_find(path_absolute(folder ? folder : ".", nullptr));
     if (!record)
         return project_choose(folder);
-    Project bare = project_open(record), tree = folder ? bare : project_choose(NULL);
+    Project bare = project_open(record), tree = folder ? bare : project_choose(nullptr);
     return tree.build_dir && last_written(&tree) >= last_written(&bare) ? tree : bare;
 }
 
-void timeline_gather_build(void) {
+void timeline_gather_build() {
     setenv(BUILD_VARIABLE, process_label(process_identify(getpid())), 1);
 }
 
@@ -72,7 +73,7 @@ void timeline_close(const Timeline *timeline) {
 }
 
 static void select_in(Timeline *timeline, FILE *file, const char *text) {
-    char *line = NULL;
+    char *line = nullptr;
     size_t room = 0;
     off_t offset = fseeko(file, 0, SEEK_SET);
     for (ssize_t size; (size = getline(&line, &room, file)) > 0; offset += size) {
@@ -97,14 +98,15 @@ static void select_with(Timeline *timeline, const char *text) {
 
 json_t *timeline_read(RecordPlace place) {
     char *text = arena_alloc(place.size + 1);
-    json_t *record =
-        pread(fileno(place.file), text, place.size, place.offset) > 0 ? record_parse(text) : NULL;
-    return json_number_at(record, "version") == TIMELINE_FORMAT ? record : NULL;
+    json_t *record = pread(fileno(place.file), text, place.size, place.offset) > 0
+                         ? record_parse(text)
+                         : nullptr;
+    return json_number_at(record, "version") == TIMELINE_FORMAT ? record : nullptr;
 }
 
 static json_t *last_with(Timeline *timeline, const char *text) {
     select_with(timeline, text);
-    json_t *record = NULL;
+    json_t *record = nullptr;
     for (size_t i = timeline->count; i-- > 0 && !record;)
         record = timeline_read(timeline->places[i]);
     return record;

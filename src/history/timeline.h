@@ -24,17 +24,17 @@ typedef struct {
 // are both, it is the one that was built last.
 Project timeline_choose_project(const char *folder);
 // Makes all that this process starts one build, however many build tools that runs.
-void timeline_gather_build(void);
+void timeline_gather_build();
 // Adds the format version, and which run of the build tool this is.
 void timeline_append(const Project *project, json_t *record);
 
 Timeline timeline_last_build(const Project *project);
-// NULL if the record was cut short, or is of another version.
+// Null if the record was cut short, or is of another version.
 json_t *timeline_read(RecordPlace place);
 void timeline_close(const Timeline *timeline);
 // It changes whenever a record is added.
 uint64_t timeline_size(const Project *project);
-// The latest record of this source, or NULL.
+// The latest record of this source, or null.
 json_t *timeline_last_of(const Project *project, const char *source);
-// The latest record of a source of this name in any folder, or NULL.
+// The latest record of a source of this name in any folder, or null.
 json_t *timeline_last_named(const Project *project, const char *name);

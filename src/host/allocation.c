@@ -10,7 +10,7 @@ static const uint64_t FIRST_SPECIAL_STEP = 0xfffffff0;
 
 static uint64_t number_in(const char *variable) {
     const char *value = getenv(variable);
-    return value ? strtoull(value, NULL, 10) : 0;
+    return value ? strtoull(value, nullptr, 10) : 0;
 }
 
 // As in "72(x2),36".
@@ -19,13 +19,13 @@ static void read_cpus(Allocation *allocation, const char *list) {
     for (size_t i = 0; i < groups.count; i++) {
         char *rest;
         long cpus = strtol(groups.items[i], &rest, 10);
-        long nodes = text_starts(rest, "(x") ? strtol(rest + strlen("(x"), NULL, 10) : 1;
+        long nodes = text_starts(rest, "(x") ? strtol(rest + strlen("(x"), nullptr, 10) : 1;
         for (; nodes > 0 && allocation->node_count < MOST_NODES; nodes--)
             allocation->cpus[allocation->node_count++] = (uint16_t)MIN(MAX(cpus, 0), UINT16_MAX);
     }
 }
 
-Allocation allocation_of_this_process(void) {
+Allocation allocation_of_this_process() {
     Allocation allocation = {.id = number_in("SLURM_JOB_ID"),
                              .memory_per_node = number_in("SLURM_MEM_PER_NODE") * MIB,
                              .memory_per_cpu = number_in("SLURM_MEM_PER_CPU") * MIB,
@@ -33,8 +33,9 @@ Allocation allocation_of_this_process(void) {
                                         number_in("SLURM_STEP_ID") < FIRST_SPECIAL_STEP};
     if (allocation.id)
         read_cpus(&allocation, getenv("SLURM_JOB_CPUS_PER_NODE"));
-    if (getenv("SLURMD_NODENAME") && number_in("SLURM_NODEID") < MOST_NODES)
-        allocation.cpus[number_in("SLURM_NODEID")] = 0;
+    uint64_t own_node = number_in("SLURM_NODEID");
+    if (getenv("SLURMD_NODENAME") && own_node < MOST_NODES)
+        allocation.cpus[own_node] = 0;
     return allocation;
 }
 

@@ -1,10 +1,9 @@
 // The Slurm allocation that this process runs in, as salloc, sbatch and srun describe it.
 #pragma once
 
-#include <stdbool.h>
 #include <stdint.h>
 
-enum { MOST_NODES = 128 };
+constexpr int MOST_NODES = 128;
 
 typedef struct {
     uint64_t id; // 0 outside an allocation
@@ -14,7 +13,7 @@ typedef struct {
     bool is_held;                             // we run in a step, which may hold all of it
 } Allocation;
 
-Allocation allocation_of_this_process(void);
+Allocation allocation_of_this_process();
 long allocation_slots(const Allocation *allocation);
 // 0 if it is not known.
 uint64_t allocation_node_memory(const Allocation *allocation, int node);

@@ -18,7 +18,8 @@
 #include <termios.h>
 #include <unistd.h>
 
-enum { CANNOT_RUN = 127, LARGE_OUTPUT_BYTES = 1 << 20 };
+constexpr int CANNOT_RUN = 127;
+constexpr int LARGE_OUTPUT_BYTES = 1 << 20;
 static const double GRACE_SECONDS = 2;
 // A process that is stuck in a driver cannot be killed.
 static const double GIVE_UP_SECONDS = 10;
@@ -43,7 +44,7 @@ static int open_pipe(int *child_end) {
     return ends[0];
 }
 
-static int open_buffer(void) {
+static int open_buffer() {
     int buffer = memfd_create("output", MFD_CLOEXEC);
     // Processes that share it must not write over each other.
     if (buffer < 0 || fcntl(buffer, F_SETFL, O_APPEND) != 0)
@@ -87,7 +88,7 @@ static void collect(int *buffer, Bytes *output) {
     if (fstat(*buffer, &status) == 0 && status.st_size > LARGE_OUTPUT_BYTES &&
         ftruncate(*buffer, status.st_size + 1) == 0) {
         size_t size = (size_t)status.st_size;
-        char *text = mmap(NULL, size + 1, PROT_READ | PROT_WRITE, MAP_PRIVATE, *buffer, 0);
+        char *text = mmap(nullptr, size + 1, PROT_READ | PROT_WRITE, MAP_PRIVATE, *buffer, 0);
         if (text == MAP_FAILED)
             fail_errno("map", "a command's output");
         *output = (Bytes){text, size, 0};
@@ -159,7 +160,7 @@ Child child_start(Command command) {
 }
 
 Bytes child_output_from(const Child *child, size_t offset) {
-    Bytes all = child->outcome.out, news = {0};
+    Bytes all = child->outcome.out, news = {};
     if (child->out < 0)
         return offset < all.size ? (Bytes){all.data + offset, all.size - offset, 0} : news;
     char chunk[1 << 14];
@@ -202,7 +203,7 @@ void child_stop(Child *child, int signal_number) {
         if (signal_number)
             child_hold(child, false); // one that is stopped cannot act on it
         pause_for(child, 0.01);
-        while (reap(child) && waitpid(-1, NULL, WNOHANG) > 0)
+        while (reap(child) && waitpid(-1, nullptr, WNOHANG) > 0)
             continue;
         // Once the child is gone, what remains was started too late to get the signal.
         signal_number = clock_now() > deadline ? SIGKILL : child->pid ? 0 : SIGTERM;
@@ -235,7 +236,7 @@ Outcome child_run(Command command) {
     return child.outcome;
 }
 
-OutputStyle output_style_of_this_process(void) {
+OutputStyle output_style_of_this_process() {
     struct stat out, err;
     if (isatty(STDERR_FILENO))
         return OUTPUT_TERMINAL;
@@ -255,7 +256,7 @@ void outcome_print(const Outcome *outcome) {
 
 void exec_untouched(Words words) {
     events_start();
-    sigprocmask(SIG_SETMASK, events_original_mask(), NULL);
+    sigprocmask(SIG_SETMASK, events_original_mask(), nullptr);
     execvp(words.items[0], words.items);
     fail(CANNOT_RUN, "cannot run %s: %s", words.items[0], strerror(errno));
 }

@@ -54,7 +54,7 @@ bool child_finish_within(Child *child, double seconds);
 Outcome child_run(Command command);
 
 // The style that looks to a child like this process's own streams.
-OutputStyle output_style_of_this_process(void);
+OutputStyle output_style_of_this_process();
 void outcome_print(const Outcome *outcome);
 // Replaces this process.
-_Noreturn void exec_untouched(Words words);
+[[noreturn]] void exec_untouched(Words words);

@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 // Ignored by default, so it is harmless if a process id was reused.
-enum { WAKE_SIGNAL = SIGURG };
+constexpr int WAKE_SIGNAL = SIGURG;
 
 static const int ENDING[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
 
@@ -19,7 +19,7 @@ static int signals = -1, interruption;
 static bool was_woken;
 static sigset_t original_mask;
 
-void events_start(void) {
+void events_start() {
     if (signals >= 0)
         return;
     sigset_t held;
@@ -30,7 +30,7 @@ void events_start(void) {
     for (size_t i = 0; i < COUNT_OF(ENDING); i++) {
         struct sigaction action;
         // What nohup ignores stays ignored.
-        if (sigaction(ENDING[i], NULL, &action) == 0 && action.sa_handler != SIG_IGN)
+        if (sigaction(ENDING[i], nullptr, &action) == 0 && action.sa_handler != SIG_IGN)
             sigaddset(&held, ENDING[i]);
     }
     signal(SIGCHLD, SIG_DFL); // if it were ignored, exit statuses would be lost
@@ -51,7 +51,7 @@ void events_wait(double seconds, int descriptor) {
     }
 }
 
-bool events_take_wake(void) {
+bool events_take_wake() {
     bool result = was_woken;
     was_woken = false;
     return result;
@@ -60,14 +60,14 @@ bool events_take_wake(void) {
 void events_let_through(bool is_open) {
     static sigset_t held;
     if (signals >= 0)
-        sigprocmask(SIG_SETMASK, is_open ? &original_mask : &held, is_open ? &held : NULL);
+        sigprocmask(SIG_SETMASK, is_open ? &original_mask : &held, is_open ? &held : nullptr);
 }
 
 bool events_wake(pid_t pid) {
     return kill(pid, WAKE_SIGNAL) == 0;
 }
 
-int events_interruption(void) {
+int events_interruption() {
     // One that has not been read yet counts too: a child may have died of the same signal.
     sigset_t pending;
     if (!interruption && sigpending(&pending) == 0)
@@ -77,7 +77,7 @@ int events_interruption(void) {
     return interruption;
 }
 
-const sigset_t *events_original_mask(void) {
+const sigset_t *events_original_mask() {
     return &original_mask;
 }
 
@@ -90,6 +90,6 @@ void events_exit_like(int wait_status) {
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0}); // ours would overwrite the compiler's core
     signal(ending, SIG_DFL);
     raise(ending);
-    sigprocmask(SIG_UNBLOCK, &all, NULL);
+    sigprocmask(SIG_UNBLOCK, &all, nullptr);
     exit(128 + ending);
 }

@@ -14,27 +14,28 @@
 // The namespaces that give the other two their meaning, a process id and a start time.
 static const char SUPERVISOR_VARIABLE[] = "FORGE_SUPERVISOR";
 
-void lifeline_supervise(void) {
+void lifeline_supervise() {
     ProcessId self = process_identify(getpid());
     setenv(SUPERVISOR_VARIABLE,
            text_format("%s %d %" PRIu64, process_namespaces(), self.pid, self.start_time), 1);
 }
 
-static ProcessId find_supervisor(void) {
+static ProcessId find_supervisor() {
     const char *value = getenv(SUPERVISOR_VARIABLE);
     Words words = words_split(value ? value : "", " ");
     if (words.count != 3 || !text_equal(words.items[0], process_namespaces()))
-        return (ProcessId){0};
-    return (ProcessId){(pid_t)strtol(words.items[1], NULL, 10), strtoull(words.items[2], NULL, 10)};
+        return (ProcessId){};
+    return (ProcessId){(pid_t)strtol(words.items[1], nullptr, 10),
+                       strtoull(words.items[2], nullptr, 10)};
 }
 
-static bool output_has_no_reader(void) {
+static bool output_has_no_reader() {
     struct pollfd output = {.fd = STDOUT_FILENO};
     return poll(&output, 1, 0) > 0 && (output.revents & POLLERR);
 }
 
-Lifeline lifeline_of_this_process(void) {
-    Lifeline own = {0};
+Lifeline lifeline_of_this_process() {
+    Lifeline own = {};
     Ancestors ancestors = process_ancestors();
     for (const Ancestor *at = ancestors.items; at < ancestors.items + ancestors.count; at++) {
         if (!process_is_build_tool(at->name))

@@ -11,10 +11,10 @@ typedef struct {
     ProcessId supervisor; // forge-parallel build
 } Lifeline;
 
-Lifeline lifeline_of_this_process(void);
+Lifeline lifeline_of_this_process();
 ProcessState lifeline_state(Lifeline lifeline);
 bool lifeline_equal(Lifeline left, Lifeline right);
 // Makes this process the supervisor of all that it starts.
-void lifeline_supervise(void);
+void lifeline_supervise();
 // As note, but seen at once, though the build tool holds a command's output back until it ends.
 void lifeline_note(Lifeline lifeline, const char *message);

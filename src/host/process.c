@@ -25,11 +25,14 @@ typedef struct {
 } Family;
 
 // See proc(5).
-enum { STATE_FIELD = 3, PARENT_FIELD = 4, START_TIME_FIELD = 22, CPU_FIELD = 39 };
+constexpr int STATE_FIELD = 3;
+constexpr int PARENT_FIELD = 4;
+constexpr int START_TIME_FIELD = 22;
+constexpr int CPU_FIELD = 39;
 
 static uint64_t number_in(const Status *status, size_t field) {
     size_t index = field - STATE_FIELD;
-    return index < status->fields.count ? strtoull(status->fields.items[index], NULL, 10) : 0;
+    return index < status->fields.count ? strtoull(status->fields.items[index], nullptr, 10) : 0;
 }
 
 static Status read_status(pid_t pid) {
@@ -60,8 +63,8 @@ const char *process_label(ProcessId id) {
     return text_format("%d-%" PRIu64, id.pid, id.start_time);
 }
 
-const char *process_namespaces(void) {
-    struct stat pids = {0}, clocks = {0};
+const char *process_namespaces() {
+    struct stat pids = {}, clocks = {};
     stat("/proc/self/ns/pid", &pids);
     stat("/proc/self/ns/time", &clocks);
     return text_format("%ju-%ju", (uintmax_t)pids.st_ino, (uintmax_t)clocks.st_ino);
@@ -75,7 +78,7 @@ const char *process_folder(pid_t pid) {
 
 ProcessState process_state(ProcessId id) {
     ArenaMark mark = arena_mark();
-    Status status = id.pid ? read_status(id.pid) : (Status){0};
+    Status status = id.pid ? read_status(id.pid) : (Status){};
     arena_release(mark);
     if (!status.state || strchr("ZX", status.state) || status.id.start_time != id.start_time)
         return PROCESS_GONE;
@@ -88,11 +91,11 @@ static void add_member(Family *family, pid_t pid) {
 }
 
 static Family threads_of(pid_t pid) {
-    Family threads = {0};
+    Family threads = {};
     DIR *folder = opendir(text_format("/proc/%d/task", pid));
     for (const struct dirent *entry; folder && (entry = readdir(folder));)
         if (entry->d_name[0] != '.')
-            add_member(&threads, (pid_t)strtol(entry->d_name, NULL, 10));
+            add_member(&threads, (pid_t)strtol(entry->d_name, nullptr, 10));
     if (folder)
         closedir(folder);
     return threads;
@@ -105,7 +108,7 @@ static void add_children(Family *family, pid_t pid) {
         const char *path = text_format("/proc/%d/task/%d/children", pid, threads.pids[thread]);
         Words children = words_split(file_text(path), " \n");
         for (size_t i = 0; i < children.count; i++)
-            add_member(family, (pid_t)strtol(children.items[i], NULL, 10));
+            add_member(family, (pid_t)strtol(children.items[i], nullptr, 10));
     }
 }
 
@@ -128,7 +131,7 @@ bool process_confine_threads(pid_t pid) {
 }
 
 static Family family_of(pid_t root) {
-    Family family = {0};
+    Family family = {};
     add_member(&family, root);
     for (size_t i = 0; i < family.count; i++)
         add_children(&family, family.pids[i]);
@@ -144,9 +147,9 @@ TreeMemory process_tree_memory(pid_t root) {
         Words pages = words_split(file_text(text_format("/proc/%d/statm", family.pids[i])), " ");
         if (pages.count < 3)
             continue;
-        uint64_t resident = strtoull(pages.items[1], NULL, 10) * page;
+        uint64_t resident = strtoull(pages.items[1], nullptr, 10) * page;
         total.resident += resident;
-        total.anonymous += resident - strtoull(pages.items[2], NULL, 10) * page;
+        total.anonymous += resident - strtoull(pages.items[2], nullptr, 10) * page;
         if (resident > most) {
             most = resident;
             total.largest = family.pids[i];
@@ -160,7 +163,7 @@ TreeMemory process_tree_memory(pid_t root) {
 // signal could end it, and take its list away.
 static size_t signal_below(pid_t root, int signal_number) {
     ArenaMark mark = arena_mark();
-    Family family = {0};
+    Family family = {};
     add_children(&family, root);
     for (size_t i = 0; i < family.count; i++) {
         if (signal_number == SIGSTOP)
@@ -184,8 +187,8 @@ void process_signal_tree(ProcessId root, int signal_number) {
     kill(root.pid, signal_number);
 }
 
-Ancestors process_ancestors(void) {
-    enum { MOST_ANCESTORS = 1024 };
+Ancestors process_ancestors() {
+    constexpr int MOST_ANCESTORS = 1024;
     static Ancestor items[MOST_ANCESTORS];
     static size_t count;
     if (count && items[0].id.pid == getppid())
@@ -208,7 +211,7 @@ bool process_is_build_tool(const char *name) {
     return is_make(name) || TEXT_IS_ANY(name, "ninja", "ninja-build", "samu");
 }
 
-void process_continue_build_tools(void) {
+void process_continue_build_tools() {
     ArenaMark mark = arena_mark();
     Family family = family_of(getpid());
     for (size_t i = 1; i < family.count; i++)
@@ -218,7 +221,7 @@ void process_continue_build_tools(void) {
 }
 
 ProcessId process_build_tool_among(Ancestors ancestors) {
-    ProcessId tool = ancestors.count ? ancestors.items[0].id : (ProcessId){0};
+    ProcessId tool = ancestors.count ? ancestors.items[0].id : (ProcessId){};
     for (const Ancestor *at = ancestors.items; at < ancestors.items + ancestors.count; at++) {
         if (is_make(at->name))
             tool = at->id;
@@ -231,6 +234,6 @@ ProcessId process_build_tool_among(Ancestors ancestors) {
     return tool;
 }
 
-ProcessId process_build_tool(void) {
+ProcessId process_build_tool() {
     return process_build_tool_among(process_ancestors());
 }

@@ -1,7 +1,6 @@
 // Other processes, as /proc shows them.
 #pragma once
 
-#include <stdbool.h>
 #include <stdint.h>
 #include <sys/types.h>
 
@@ -34,7 +33,7 @@ bool process_same(ProcessId left, ProcessId right);
 // A text that no other process has, even after its id is used again.
 const char *process_label(ProcessId id);
 // Names the namespaces in which this process's ids and times have their meaning.
-const char *process_namespaces(void);
+const char *process_namespaces();
 const char *process_folder(pid_t pid);
 ProcessState process_state(ProcessId id);
 TreeMemory process_tree_memory(pid_t root);
@@ -48,11 +47,11 @@ void process_signal_tree(ProcessId root, int signal_number);
 bool process_confine_threads(pid_t pid);
 
 // As they were when first asked for under the present parent.
-Ancestors process_ancestors(void);
+Ancestors process_ancestors();
 bool process_is_build_tool(const char *name);
 // For after fg. Ctrl-Z can catch a copy of Ninja that is about to become a command. It stops in a
 // new process group, where fg misses it, and Ninja waits for it for good.
-void process_continue_build_tools(void);
+void process_continue_build_tools();
 // The outermost Ninja or make of the build that started this process; else its parent.
-ProcessId process_build_tool(void);
+ProcessId process_build_tool();
 ProcessId process_build_tool_among(Ancestors ancestors);

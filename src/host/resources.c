@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <sys/resource.h>
 
-enum { MOST_CPUS = 8192 };
+constexpr int MOST_CPUS = 8192;
 
 // v1 writes "unlimited" as the largest page-aligned signed number.
 static const uint64_t NO_MEMORY_LIMIT = (uint64_t)1 << 60;
@@ -22,7 +22,7 @@ static const char *read_in(const char *folder, const char *name) {
 static uint64_t labelled_number(const char *text, const char *label) {
     for (const char *at = text; (at = strstr(at, label)); at++)
         if (at == text || at[-1] == '\n')
-            return strtoull(at + strlen(label), NULL, 10);
+            return strtoull(at + strlen(label), nullptr, 10);
     return 0;
 }
 
@@ -30,10 +30,10 @@ static uint64_t labelled_number(const char *text, const char *label) {
 static long cpu_quota(const char *folder) {
     char *rest;
     long quota = strtol(read_in(folder, "cpu.max"), &rest, 10);
-    long period = strtol(rest, NULL, 10);
+    long period = strtol(rest, nullptr, 10);
     if (quota <= 0) {
-        quota = strtol(read_in(folder, "cpu.cfs_quota_us"), NULL, 10);
-        period = quota > 0 ? strtol(read_in(folder, "cpu.cfs_period_us"), NULL, 10) : 0;
+        quota = strtol(read_in(folder, "cpu.cfs_quota_us"), nullptr, 10);
+        period = quota > 0 ? strtol(read_in(folder, "cpu.cfs_period_us"), nullptr, 10) : 0;
     }
     return quota > 0 && period > 0 ? (quota - 1) / period + 1 : 0;
 }
@@ -60,7 +60,7 @@ static uint64_t memory_room(const char *folder) {
     };
     uint64_t room = UINT64_MAX;
     for (size_t i = 0; i < COUNT_OF(FILES); i++) {
-        uint64_t limit = strtoull(read_in(folder, FILES[i].limit), NULL, 10);
+        uint64_t limit = strtoull(read_in(folder, FILES[i].limit), nullptr, 10);
         const char *stat = limit ? read_in(folder, "memory.stat") : "";
         // In v1, this is all that shows of a parent that is not mounted.
         uint64_t inherited = labelled_number(stat, "hierarchical_memory_limit ");
@@ -70,7 +70,7 @@ static uint64_t memory_room(const char *folder) {
         // The kernel keeps tmpfs pages on the anonymous lists, so they stay counted as used.
         uint64_t cache = labelled_number(stat, FILES[i].active_cache) +
                          labelled_number(stat, FILES[i].inactive_cache);
-        uint64_t used = strtoull(read_in(folder, FILES[i].usage), NULL, 10);
+        uint64_t used = strtoull(read_in(folder, FILES[i].usage), nullptr, 10);
         used -= MIN(used, cache);
         room = MIN(room, limit - MIN(limit, used));
     }
@@ -89,49 +89,49 @@ HostMemory host_free_memory_under(const char *root) {
     return least;
 }
 
-static const char *host_root(void) {
+static const char *host_root() {
     const char *root = getenv("FORGE_HOST_ROOT");
     return root ? root : "";
 }
 
-HostCpus host_cpus(void) {
+HostCpus host_cpus() {
     cpu_set_t sets[MOST_CPUS / CPU_SETSIZE];
     if (sched_getaffinity(0, sizeof sets, sets) != 0)
         fail_errno("read", "the affinity mask");
     return host_cpus_under(host_root(), CPU_COUNT_S(sizeof sets, sets));
 }
 
-HostMemory host_free_memory(void) {
+HostMemory host_free_memory() {
     return host_free_memory_under(host_root());
 }
 
 // The order is larger, or -1, while no driver reports pages.
-bool host_gives_pages_back(void) {
-    enum { HUGE_PAGE_ORDER = 9 };
+bool host_gives_pages_back() {
+    constexpr int HUGE_PAGE_ORDER = 9;
     const char *order =
         read_in(host_root(), "sys/module/page_reporting/parameters/page_reporting_order");
-    return *order && strtoul(order, NULL, 10) <= HUGE_PAGE_ORDER;
+    return *order && strtoul(order, nullptr, 10) <= HUGE_PAGE_ORDER;
 }
 
 static uint64_t soft_limit(int resource) {
-    struct rlimit limit = {0};
+    struct rlimit limit = {};
     getrlimit((unsigned)resource, &limit);
     return limit.rlim_cur;
 }
 
-uint64_t host_open_file_limit(void) {
+uint64_t host_open_file_limit() {
     return soft_limit(RLIMIT_NOFILE);
 }
 
-uint64_t host_process_room(void) {
+uint64_t host_process_room() {
     // The user's own threads are not listed anywhere, but cannot be more than the machine's.
     const char *all = strchr(file_text("/proc/loadavg"), '/');
     uint64_t room = soft_limit(RLIMIT_NPROC);
-    room -= MIN(room, all ? strtoull(all + 1, NULL, 10) : 0);
+    room -= MIN(room, all ? strtoull(all + 1, nullptr, 10) : 0);
     Words folders = cgroup_folders(host_root(), "pids");
     for (size_t i = 0; i < folders.count; i++) {
-        uint64_t limit = strtoull(read_in(folders.items[i], "pids.max"), NULL, 10);
-        uint64_t used = strtoull(read_in(folders.items[i], "pids.current"), NULL, 10);
+        uint64_t limit = strtoull(read_in(folders.items[i], "pids.max"), nullptr, 10);
+        uint64_t used = strtoull(read_in(folders.items[i], "pids.current"), nullptr, 10);
         if (limit)
             room = MIN(room, limit - MIN(limit, used));
     }

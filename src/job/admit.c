@@ -51,7 +51,7 @@ Request admit_request(const Job *job, StageKind kind, const char *arch) {
             is_known && job->driver_ticket == NO_DRIVER && window_announced().is_wide,
     };
     if (stated)
-        request.ticket.curve = (Curve){0};
+        request.ticket.curve = (Curve){};
     size_t length = strlen(job->source), room = sizeof request.label.file - 1;
     memcpy(request.label.file, job->source + length - MIN(length, room), MIN(length, room));
     TEXT_STORE(request.label.arch, arch);
@@ -174,7 +174,7 @@ static ToolMemory memory_for(const Run *run, bool was_killed_before) {
 
 static Outcome attempt(Job *job, const Work *work, Request *request, Run *run, int kills) {
     Outcome outcome = {.status = W_EXITCODE(1, 0)};
-    Grant grant = {0};
+    Grant grant = {};
     if (*job->folder)
         jobserver_take(job->folder, &run->token);
     int ticket = job_is_over(job) ? NO_TICKET : admit_acquire(job, request, &grant);
@@ -229,7 +229,7 @@ Finished admit_and_run(const JobContext *context, Work work) {
     work.command.holds_the_build = true;
     request.ticket.is_restartable = !work.is_unrepeatable;
     uint64_t stated = request.ticket.reserved;
-    request.ticket.is_portable = work.courier != NULL;
+    request.ticket.is_portable = work.courier != nullptr;
     for (int kills = 0, steps = 0;;) {
         Run *run = job_add_run(job, work.kind, work.arch);
         Outcome outcome = attempt(job, &work, &request, run, kills);
@@ -262,7 +262,7 @@ Outcome admit_run_driver(Job *job, Command command) {
     command.holds_the_build = true;
     Child child = child_start(command);
     while (!child_wait(&child, IDLE_SAMPLE_SECONDS)) {
-        if (ledger_report(job->driver_ticket, (StageSample){0}) == RULING_ABANDON) {
+        if (ledger_report(job->driver_ticket, (StageSample){}) == RULING_ABANDON) {
             job->is_called_off = true;
             child_stop(&child, SIGTERM);
         }
@@ -282,7 +282,7 @@ void admit_exit_if_called_off(const Job *job, const Outcome *outcome, const char
     budget_exit_called_off(job->object);
 }
 
-static _Noreturn void run_without_ledger(const char *build_dir, Words command) {
+[[noreturn]] static void run_without_ledger(const char *build_dir, Words command) {
     note("warning: cannot use the private folder %s (%s), so this runs outside the budget",
          ledger_folder(), strerror(errno));
     // The ledger was usable when the window was chosen, and hundreds may be starting now.

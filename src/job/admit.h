@@ -6,7 +6,7 @@
 #include "job/job.h"
 #include "trace/trace.h"
 
-enum { MOST_ATTEMPTS = 3 };
+constexpr int MOST_ATTEMPTS = 3;
 
 // One attempt at a stage in the allocation, on a ticket that has been granted.
 typedef struct {
@@ -28,7 +28,7 @@ typedef struct {
     Command command;
     int slots;            // 0 means 1
     bool is_unrepeatable; // a second run would add to what the first one wrote
-    Courier *courier;     // NULL if it has to run here
+    Courier *courier;     // Null if it has to run here
     bool shares_one_cpu;  // it has more threads than its one slot
 } Work;
 

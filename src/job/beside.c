@@ -7,7 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-pid_t beside_start(void) {
+pid_t beside_start() {
     pid_t copy = fork();
     if (!copy && !ledger_open())
         _exit(EXIT_FAILURE);
@@ -26,6 +26,6 @@ bool beside_wait(pid_t copy) {
 
 void beside_cancel(pid_t copy) {
     // Once it has been reaped, its id may be another's.
-    if (copy > 0 && waitpid(copy, NULL, WNOHANG) == 0 && kill(copy, SIGTERM) == 0)
+    if (copy > 0 && waitpid(copy, nullptr, WNOHANG) == 0 && kill(copy, SIGTERM) == 0)
         beside_wait(copy);
 }

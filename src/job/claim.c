@@ -15,7 +15,7 @@ typedef struct {
 
 static bool is_shared;
 
-bool claim_was_shared(void) {
+bool claim_was_shared() {
     return is_shared;
 }
 

@@ -8,4 +8,4 @@
 // ends one with another. For a run that is ahead: exits if it comes too late.
 void claim_stage(const JobContext *context, StageKind kind, const char *arch, Hash key);
 // Whether this stand-in found a run with its own key.
-bool claim_was_shared(void);
+bool claim_was_shared();

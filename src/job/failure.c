@@ -20,7 +20,7 @@ bool was_killed(int wait_status) {
 }
 
 static const char *without_colours(const char *line) {
-    Bytes plain = {0};
+    Bytes plain = {};
     for (const char *at = line; *at; at++) {
         if (*at == '\033' && strpbrk(at, "mK"))
             at = strpbrk(at, "mK");
@@ -31,7 +31,7 @@ static const char *without_colours(const char *line) {
 }
 
 // The signal's name, as a program that follows the user's locale prints it.
-static const char *local_name_of_kill(void) {
+static const char *local_name_of_kill() {
     locale_t local = newlocale(LC_MESSAGES_MASK | LC_CTYPE_MASK, "", (locale_t)0);
     locale_t previous = uselocale(local);
     const char *name = text_format("%s", strsignal(SIGKILL));
@@ -60,7 +60,7 @@ static const char *after_program_name(const char *line) {
     const char *end = line + strcspn(line, ": ");
     const char *extension = memrchr(line, '.', (size_t)(end - line));
     bool is_file = extension && isalpha((unsigned char)extension[1]);
-    return end > line && *end && !is_file && strchr(end, ':') ? end : NULL;
+    return end > line && *end && !is_file && strchr(end, ':') ? end : nullptr;
 }
 
 // GCC translates the whole sentence, but the signal's name in it is the C library's.

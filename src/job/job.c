@@ -28,7 +28,7 @@ HistoryKey job_history_key(const JobContext *context) {
 }
 
 static char *digest_flags(const Project *project, Words flags) {
-    Hash hash = {0};
+    Hash hash = {};
     hash_bytes(&hash, "flags", project_without_folders(project, words_join(flags, "\n")));
     return hash_hex(hash);
 }
@@ -50,7 +50,7 @@ void job_begin(JobContext *context, const char *source, const char *object, Word
     TEXT_STORE(job->object, path_within(object, project->objects_dir));
     TEXT_STORE(job->source, source ? project_source_name(project, source) : job->object);
     TEXT_STORE(job->flags, digest_flags(project, flags));
-    const Rule *rule = source ? rule_for(&settings->rules, job->source) : NULL;
+    const Rule *rule = source ? rule_for(&settings->rules, job->source) : nullptr;
     job->rule_memory = rule ? rule->memory : 0;
 }
 
@@ -61,10 +61,10 @@ void job_load_history(const JobContext *context) {
 static Job *map_job(const char *folder) {
     int descriptor = open(path_join(folder, JOB_FILE), O_RDWR | O_CLOEXEC);
     if (descriptor < 0)
-        return NULL;
-    Job *job = mmap(NULL, sizeof *job, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
+        return nullptr;
+    Job *job = mmap(nullptr, sizeof *job, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
     close(descriptor);
-    return job == MAP_FAILED ? NULL : job;
+    return job == MAP_FAILED ? nullptr : job;
 }
 
 bool job_share(JobContext *context) {
@@ -72,7 +72,7 @@ bool job_share(JobContext *context) {
     if (!folder)
         return false;
     Bytes image = {.data = (char *)context->job, .size = sizeof(Job)};
-    Job *job = file_append(path_join(folder, JOB_FILE), image) ? map_job(folder) : NULL;
+    Job *job = file_append(path_join(folder, JOB_FILE), image) ? map_job(folder) : nullptr;
     if (!job) {
         int cause = errno;
         folder_remove(folder);

@@ -9,7 +9,8 @@
 #include <limits.h>
 #include <stdatomic.h>
 
-enum { MOST_RUNS = 256, SIZE_STEPS = 16 };
+constexpr int MOST_RUNS = 256;
+constexpr int SIZE_STEPS = 16;
 
 typedef enum {
     RUN_UNFINISHED,
@@ -108,7 +109,7 @@ void job_add_reuse(Job *job, Reuse reuse, const char *reason);
 const Run *job_runs_end(const Job *job);
 const Reuse *job_reuses_end(const Job *job);
 
-// A new folder inside the job's own, or NULL.
+// A new folder inside the job's own, or null.
 char *job_scratch_folder(const Job *job);
 // For a stand-in whose child may start a server, which would outlive that folder and the trace.
 void job_prepare_for_server(const Job *job);

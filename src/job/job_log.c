@@ -4,7 +4,7 @@
 #include "log/log.h"
 
 static Bytes compilation_lines(const Job *job, long level, Words command, int status) {
-    Bytes lines = {0};
+    Bytes lines = {};
     if (level >= COMPILATION_BASIC)
         bytes_format(&lines, "[compilation] %s: %s %s\n", job->source,
                      status ? "failed to make" : "made", job->object);
@@ -19,7 +19,7 @@ static Bytes compilation_lines(const Job *job, long level, Words command, int st
 }
 
 static Bytes profiling_lines(const Job *job, long level) {
-    Bytes lines = {0};
+    Bytes lines = {};
     uint64_t peak = 0;
     for (const Run *run = job->runs; run < job_runs_end(job); run++) {
         peak = MAX(peak, run->peak);

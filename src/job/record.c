@@ -17,7 +17,7 @@ static bool has_architecture(const Job *job, const char *arch) {
 // A stage that was reused keeps its old figures: the next edit may need them.
 static void teach_history(const JobContext *context, bool succeeded) {
     const Job *job = context->job;
-    History history = {0};
+    History history = {};
     for (int i = 0; i < job->history.count; i++)
         if (!succeeded || has_architecture(job, job->history.stages[i].arch))
             history_update(&history, job->history.stages[i]);
@@ -55,7 +55,7 @@ static json_t *run_to_json(const Run *run) {
     if (run->is_remote)
         json_object_update(record, json_pack("{so sI so*}", "node", json_text(run->node),
                                              "step_memory", (json_int_t)run->step_memory, "loss",
-                                             *run->loss ? json_text(run->loss) : NULL));
+                                             *run->loss ? json_text(run->loss) : nullptr));
     return record;
 }
 
@@ -82,7 +82,7 @@ void job_record(const JobContext *context, int status, bool teaches) {
                               round_to_milliseconds(job->started), "end",
                               round_to_milliseconds(clock_now()), "runs", runs, "reuse", reuses,
                               "kernels", context->kernels, "remote_slots",
-                              remote_slots ? json_integer(remote_slots) : NULL));
+                              remote_slots ? json_integer(remote_slots) : nullptr));
     for (const Run *run = job->runs; run < job_runs_end(job); run++)
         if (run->is_news)
             note("warning: %s (%s) ran again, since its Slurm step gave no result: %s", job->source,

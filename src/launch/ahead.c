@@ -96,7 +96,7 @@ void ahead_after_stage(const JobContext *context, const Work *work, Words enviro
         start(job,
               WORDS("host", (char *)host_text,
                     (char *)words_value(work->command.words, MODULE_ID_FLAG),
-                    work->kind == STAGE_CICC ? (char *)stub : NULL),
+                    work->kind == STAGE_CICC ? (char *)stub : nullptr),
               environment);
 }
 
@@ -110,7 +110,7 @@ static bool run_stage(const Job *job, Words words) {
 static bool preprocess_for(const Job *job, const DryRun *plan, Words cicc) {
     for (size_t i = 1; i < cicc.count; i++)
         if (text_ends(cicc.items[i], ".ii"))
-            return run_stage(job, dry_run_find(plan, &(size_t){0}, cicc.items[i]));
+            return run_stage(job, dry_run_find(plan, &(size_t){}, cicc.items[i]));
     return false;
 }
 
@@ -131,7 +131,7 @@ static void run_device_stages(const JobContext *context, const DryRun *plan) {
         if (fork() == 0)
             _exit(!(preprocess_for(job, plan, cicc) && run_stage(job, cicc)));
     }
-    while (wait(NULL) > 0)
+    while (wait(nullptr) > 0)
         continue;
 }
 
@@ -142,7 +142,7 @@ static bool copy_for_this_run(const char *from, const char *to) {
 }
 
 static bool run_key_pass(const Job *job, const DryRun *plan, const char *stub, Bytes module_id) {
-    Words cicc = dry_run_find(plan, &(size_t){0}, stub);
+    Words cicc = dry_run_find(plan, &(size_t){}, stub);
     if (!cicc.count || !file_write(words_value(cicc, MODULE_ID_FLAG), module_id) ||
         !preprocess_for(job, plan, cicc))
         return false;
@@ -151,8 +151,8 @@ static bool run_key_pass(const Job *job, const DryRun *plan, const char *stub, B
 }
 
 static void make_early_stub(const Job *job, const DryRun *plan) {
-    const char *name = words_value(dry_run_find(plan, &(size_t){0}, "cudafe++"), STUB_FLAG),
-               *stub = name ? path_join(job->folder, name) : NULL;
+    const char *name = words_value(dry_run_find(plan, &(size_t){}, "cudafe++"), STUB_FLAG),
+               *stub = name ? path_join(job->folder, name) : nullptr;
     if (stub && run_key_pass(job, plan, stub, bytes_view(ANY_MODULE_ID)))
         file_write(path_join(job->folder, EARLY_STUB), bytes_view(stub));
 }
@@ -191,7 +191,7 @@ static bool make_stub(const JobContext *context, const DryRun *plan, const char 
 }
 
 static bool make_empty_fatbin(const Job *job, const DryRun *plan) {
-    Words fatbinary = dry_run_find(plan, &(size_t){0}, "fatbinary"), empty = {0};
+    Words fatbinary = dry_run_find(plan, &(size_t){}, "fatbinary"), empty = {};
     for (size_t i = 0; i < fatbinary.count; i++)
         if (!text_starts(fatbinary.items[i], "--image"))
             words_add(&empty, fatbinary.items[i]);
@@ -201,11 +201,11 @@ static bool make_empty_fatbin(const Job *job, const DryRun *plan) {
 // `real_files` are the host text, the module id, and the stub if cicc has written it.
 static void run_host_stage(const JobContext *context, const DryRun *plan, char **real_files) {
     const Job *job = context->job;
-    Words cudafe = dry_run_find(plan, &(size_t){0}, "cudafe++");
+    Words cudafe = dry_run_find(plan, &(size_t){}, "cudafe++");
     const char *text = words_value(cudafe, "--gen_c_file_name"),
                *stub = words_value(cudafe, STUB_FLAG);
     Words host =
-        text ? words_split_quoted(plan->commands.items[plan->commands.count - 1]) : (Words){0};
+        text ? words_split_quoted(plan->commands.items[plan->commands.count - 1]) : (Words){};
     if (!stub || host.count < 2 || !words_have(host, text) ||
         !text_equal(host.items[host.count - 2], "-o") || tool_call_parse(STAGE_HOST, host).bypass)
         return;

@@ -25,4 +25,4 @@ void ahead_end(Job *job);
 void ahead_after_stage(const JobContext *context, const Work *work, Words environment);
 
 // The program itself.
-_Noreturn void ahead_run(const char *folder, char **arguments);
+[[noreturn]] void ahead_run(const char *folder, char **arguments);

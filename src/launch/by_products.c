@@ -27,7 +27,7 @@ static void dump(const JobContext *context, const Work *work, const char *output
                                    stage_name(work->kind), *work->arch ? "." : "", work->arch);
     save(text_format("%s.command", stem),
          bytes_view(text_format("%s\n", words_quote(work->command.words))));
-    const char *extension = output ? strrchr(path_name(output), '.') : NULL;
+    const char *extension = output ? strrchr(path_name(output), '.') : nullptr;
     if (contents.data)
         save(text_format("%s%s", stem, extension ? extension : ".out"), contents);
 }
@@ -38,12 +38,12 @@ static void keep_sources(const char *folder, Bytes preprocessed) {
     for (size_t i = 0; i < files.count; i++) {
         Bytes source;
         if (file_read(files.items[i], &source))
-            save(text_format("%s%s", folder, path_absolute(files.items[i], NULL)), source);
+            save(text_format("%s%s", folder, path_absolute(files.items[i], nullptr)), source);
     }
 }
 
 static void keep_source_stamps(const Job *job, Words ptxas) {
-    Words sources = {0};
+    Words sources = {};
     for (size_t i = 1; i < ptxas.count && job->has_line_tables; i++)
         if (text_ends(ptxas.items[i], ".ptx"))
             line_table_sources(bytes_view(file_text(ptxas.items[i])), &sources);
@@ -58,7 +58,7 @@ void keep_by_products(const JobContext *context, const Work *work, bool succeede
     // The object itself is in the build tree already.
     bool dumps_output = settings->dump_dir && work->kind < STAGE_HOST;
     const char *output = output_of(work);
-    Bytes contents = {0};
+    Bytes contents = {};
     if (succeeded && output && (keeps_sources || dumps_output || work->kind == STAGE_PTXAS))
         file_read(output, &contents);
     if (settings->dump_dir)

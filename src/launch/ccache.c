@@ -22,7 +22,7 @@ static const char *find_ccache(Words command, size_t compiler) {
     if (compiler < command.count && realpath(command.items[compiler], real) &&
         text_equal(path_name(real), "ccache"))
         return text_format("%s", real);
-    return NULL;
+    return nullptr;
 }
 
 static char *swap_variable(const char *name, const char *value) {
@@ -36,7 +36,8 @@ static char *swap_variable(const char *name, const char *value) {
 
 // ccache calls us back for all that it runs, and that call wakes this process. Without one, it had
 // the result.
-static _Noreturn void run_ccache(JobContext *context, const LaunchRequest *request, Words command) {
+[[noreturn]] static void run_ccache(JobContext *context, const LaunchRequest *request,
+                                    Words command) {
     job_begin(context, request->source, request->object, command);
     Outcome outcome = child_run(
         (Command){.words = command, .output = OUTPUT_INHERITED, .may_start_daemon = true});
@@ -77,7 +78,7 @@ bool ccache_resume(char **arguments, LaunchRequest *request, Words *command) {
     swap_variable("CCACHE_PREFIX_CPP", context.items[OWN_PREFIX_CPP]);
     *request =
         (LaunchRequest){context.items[BUILD_DIR], context.items[SOURCE], context.items[OBJECT],
-                        (int)strtol(arguments[0] + strlen("/proc/"), NULL, 10),
+                        (int)strtol(arguments[0] + strlen("/proc/"), nullptr, 10),
                         .only_preprocesses = words_have(words_from(arguments), "-E")};
     events_wake(request->outer_launcher);
     char *key = request->only_preprocesses ? "prefix_command_cpp" : "prefix_command";

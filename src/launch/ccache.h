@@ -6,11 +6,11 @@
 
 typedef struct {
     const char *build_dir;
-    const char *source; // NULL for a link
+    const char *source; // Null for a link
     const char *object;
     int outer_launcher; // its process id, if ccache is between it and this process; else 0
     // The rest is for a command that came through the prefix.
-    const char *obstacle; // why it is only to be held inside the budget, or NULL
+    const char *obstacle; // why it is only to be held inside the budget, or null
     bool only_preprocesses, reads_input;
 } LaunchRequest;
 

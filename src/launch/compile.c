@@ -33,7 +33,7 @@ static void fit_threads(const Making *making, Work *work) {
     const NvccOption *asked = nvcc_find(options, FLAG_THREADS);
     if (!asked)
         return;
-    long threads = strtol(asked->value, NULL, 10), width = nvcc_call_width(options);
+    long threads = strtol(asked->value, nullptr, 10), width = nvcc_call_width(options);
     work->slots = (int)(threads > 0 ? MIN(threads, width) : width);
     if (work->slots <= making->context->job->budget.threads)
         return;
@@ -65,7 +65,7 @@ static Outcome run_untouched(const Making *making) {
     return outcome;
 }
 
-// NULL if nothing stands between us and the compiler.
+// Null if nothing stands between us and the compiler.
 static const char *what_is_in_front(const Making *making) {
     const Launch *launch = &making->launch;
     const char *name = path_name(launch->words.items[0]);
@@ -75,7 +75,7 @@ static const char *what_is_in_front(const Making *making) {
         return text_format("not a C, C++ or CUDA compiler: %s", name);
     if (launch->compiler > 0)
         return text_format("another launcher is in front of the compiler: %s", name);
-    return making->is_script ? text_format("the compiler is a script: %s", name) : NULL;
+    return making->is_script ? text_format("the compiler is a script: %s", name) : nullptr;
 }
 
 static void note_fallback(const Making *making, const char *reason) {
@@ -90,7 +90,7 @@ static Outcome run_compiler(const Making *making, StageNotes *notes) {
     Outcome outcome;
     const char *fallback = launch->request.source && !launch->request.only_preprocesses
                                ? what_is_in_front(making)
-                               : NULL;
+                               : nullptr;
     bool has_stages = launch->is_nvcc && launch->request.source &&
                       !launch->request.only_preprocesses && !fallback;
     if (!has_stages || (fallback = driver_run(making->context, launch->words.items[0],
@@ -104,19 +104,19 @@ static Outcome run_compiler(const Making *making, StageNotes *notes) {
     return outcome;
 }
 
-// NULL if it is safe to preload the trace's library. A server would keep it.
+// Null if it is safe to preload the trace's library. A server would keep it.
 static const char *obstacle_to_tracing(const Making *making) {
     const char *program = making->launch.words.items[0], *host = making->compile.host_compiler;
     if (!is_known_compiler(program))
         return text_format("the compiler is not GCC, Clang or nvcc: %s", path_name(program));
     return host && !is_known_compiler(wrapper_skip(WORDS((char *)host)).items[0])
                ? WRAPPED_HOST_COMPILER
-               : NULL;
+               : nullptr;
 }
 
 static Outcome fetch_or_compile(const Making *making) {
     JobContext *context = making->context;
-    StageNotes notes = {0};
+    StageNotes notes = {};
     Outcome outcome;
     Whole whole = {.obstacle = ""};
     if (making->is_cacheable &&
@@ -124,7 +124,7 @@ static Outcome fetch_or_compile(const Making *making) {
         return outcome;
     admit_open_ledger(context->project.build_dir, making->launch.words);
     job_load_history(context);
-    Bytes events = {0};
+    Bytes events = {};
     if (whole.obstacle || (whole.obstacle = obstacle_to_tracing(making))) {
         outcome = run_compiler(making, &notes);
     } else {
@@ -163,7 +163,7 @@ static Outcome verify_hits(const Making *making, Outcome reused) {
     const char *difference = "";
     for (size_t i = 1; i < COUNT_OF(snapshots) && difference; i++) {
         making->context->job->failure = 0;
-        Outcome fresh = run_compiler(making, &(StageNotes){0});
+        Outcome fresh = run_compiler(making, &(StageNotes){});
         if (events_interruption() || making->context->job->is_called_off)
             return fresh;
         snapshots[i] = snapshot_of(making, &fresh);
@@ -195,10 +195,10 @@ static void read_command(Making *making) {
     Compile *compile = &making->compile;
     *compile = (Compile){launch->words, flags_of_compiler(launch->words),
                          relocate_path(&making->relocation, launch->request.source),
-                         relocate_path(&making->relocation, launch->request.object), NULL};
+                         relocate_path(&making->relocation, launch->request.object), nullptr};
     if (!launch->is_nvcc)
         return;
-    making->options = nvcc_call_options(launch->words.items + launch->compiler + 1, NULL);
+    making->options = nvcc_call_options(launch->words.items + launch->compiler + 1, nullptr);
     NvccOptions steady = nvcc_call_without(&making->options, 1U << FLAG_THREADS);
     compile->flags = flags_of_nvcc(&steady);
     compile->command = WORDS(launch->words.items[0]);
@@ -227,7 +227,7 @@ Outcome compile_run(JobContext *context, Launch launch) {
     }
     read_command(&making);
     job_begin(context, launch.request.source, launch.request.object, making.compile.command);
-    context->job->has_relative_paths = making.relocation.base != NULL;
+    context->job->has_relative_paths = making.relocation.base != nullptr;
 
     Outcome outcome = fetch_or_compile(&making);
     if (context->settings.cache_verify)

@@ -13,7 +13,7 @@ static DebugInfo level_of(const NvccOption *option) {
 }
 
 Words settle_debug_info(Words original, long request, long limit) {
-    NvccOptions options = nvcc_call_options(original.items, NULL);
+    NvccOptions options = nvcc_call_options(original.items, nullptr);
     long asked = request;
     for (size_t i = 0; i < options.count; i++)
         asked = MAX(asked, (long)level_of(&options.items[i]));
@@ -31,9 +31,9 @@ Words settle_debug_info(Words original, long request, long limit) {
 }
 
 Words limit_debug_info(char **arguments) {
-    Settings settings = {0};
+    Settings settings = {};
     const Setting *row = setting_find(SETTING_TABLE, "compilation.debug_info");
-    if (!arguments[0] || !arguments[1] || !value_from_text(row, &settings, arguments[0], NULL))
+    if (!arguments[0] || !arguments[1] || !value_from_text(row, &settings, arguments[0], nullptr))
         fail(EXIT_USAGE, "usage: limit-debug LEVEL COMMAND...");
     return settle_debug_info(words_from(arguments + 1), UNSET, settings.debug_info);
 }

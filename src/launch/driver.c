@@ -26,12 +26,12 @@
 const char REAL_TOOLS[] = ".tools", FAILURE_OUTPUT[] = ".failure";
 
 // What nvcc --threads exits with, whichever way a stage failed.
-enum { THREADED_FAILURE = 255 };
+constexpr int THREADED_FAILURE = 255;
 
 static bool place_stand_ins(const Job *job, const Toolkit *toolkit) {
     const char *const tools[] = {"cicc", "ptxas", "cudafe++", "fatbinary", toolkit->host_compiler};
     const char *self = path_self();
-    Bytes real_tools = {0};
+    Bytes real_tools = {};
     for (size_t i = 0; i < COUNT_OF(tools); i++) {
         const char *real = toolkit_tool(toolkit, tools[i]);
         if (!real || symlink(self, path_join(job->folder, path_name(tools[i]))) != 0)
@@ -56,7 +56,7 @@ static void enter_environment(const Job *job, const Toolkit *toolkit) {
 static const char *name_to_call(const Job *job, const char *nvcc, const NvccOptions *options) {
     const char *link = path_join(job->folder, "nvcc");
     return words_have(nvcc_architectures(options), "native") &&
-                   symlink(path_absolute(nvcc, NULL), link) == 0
+                   symlink(path_absolute(nvcc, nullptr), link) == 0
                ? link
                : nvcc;
 }
@@ -88,9 +88,9 @@ static Request driver_request(const Job *job) {
 // Gives back what killed stand-ins held, and says whether there were any.
 static bool clear_up_runs(Job *job, int first) {
     bool any_unfinished = false;
-    for (Run *run = job->runs + MIN(first, MOST_RUNS); run < job_runs_end(job); run++) {
-        jobserver_give_back(&run->token);
-        any_unfinished |= run->result == RUN_UNFINISHED;
+    for (int i = first; i < MIN(job->run_count, MOST_RUNS); i++) {
+        jobserver_give_back(&job->runs[i].token);
+        any_unfinished |= job->runs[i].result == RUN_UNFINISHED;
     }
     return any_unfinished;
 }
@@ -122,7 +122,7 @@ static void restore_failure(const Job *job, Outcome *outcome) {
         outcome->status = failure;
 }
 
-// NULL, or why its stages would be out of our sight.
+// Null, or why its stages would be out of our sight.
 static const char *prepare(JobContext *context, const char *nvcc, const NvccOptions *options,
                            Toolkit *toolkit) {
     Job *unshared = context->job;
@@ -136,15 +136,15 @@ static const char *prepare(JobContext *context, const char *nvcc, const NvccOpti
         return text_format("no temporary folder can be made: %s", strerror(errno));
     Job *job = context->job;
     const char *host = toolkit_tool(toolkit, toolkit->host_compiler);
-    job->keeps_intermediates = nvcc_find(options, FLAG_KEEP) != NULL;
-    job->has_full_debug_info = nvcc_find(options, FLAG_DEVICE_DEBUG) != NULL;
+    job->keeps_intermediates = nvcc_find(options, FLAG_KEEP) != nullptr;
+    job->has_full_debug_info = nvcc_find(options, FLAG_DEVICE_DEBUG) != nullptr;
     job->has_line_tables = job->has_full_debug_info || nvcc_find(options, FLAG_LINE_INFO);
     job->architectures = nvcc_call_width(options);
     job->can_split = toolkit->splits_stages && !context->settings.stage_launcher;
     job->adds_random_seed = toolkit->has_random_seed;
     job->host_is_wrapped = host && !is_known_compiler(wrapper_skip(WORDS((char *)host)).items[0]);
     if (place_stand_ins(job, toolkit))
-        return NULL;
+        return nullptr;
     folder_remove(job->folder);
     context->job = unshared;
     return "one of nvcc's tools was not found";
@@ -166,7 +166,7 @@ static const char *obstacle_in_flags(const NvccOptions *options) {
     if (unusual)
         return text_format("nvcc has to run its stages itself (%s)", unusual->word);
     return has_two_values(options, FLAG_HOST_COMPILER) ? "two host compilers are named (-ccbin)"
-                                                       : NULL;
+                                                       : nullptr;
 }
 
 static Outcome run_with_stand_ins(JobContext *context, Words words, const Toolkit *toolkit,
@@ -195,7 +195,7 @@ const char *driver_run(JobContext *context, const char *nvcc, const NvccOptions 
         return obstacle;
     Request request = driver_request(context->job);
     Grant grant;
-    Toolkit toolkit = {0};
+    Toolkit toolkit = {};
     context->job->driver_ticket = admit_acquire(context->job, &request, &grant);
     bool runs = grant.was_granted && !(obstacle = prepare(context, nvcc, options, &toolkit));
     Job *job = context->job;

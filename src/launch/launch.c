@@ -37,7 +37,7 @@ static Words read_command(char **command) {
     }
     // A limit-debug step is done here rather than in a process of its own, which would hide nvcc
     // from us.
-    Words words = {0};
+    Words words = {};
     for (; *command && !text_equal(command[1], "limit-debug"); command++)
         words_add(&words, *command);
     if (*command)
@@ -45,7 +45,7 @@ static Words read_command(char **command) {
     // A project may name the prefix as its launcher too, and one of us is enough.
     const char *launcher = words.count > 1 && is_named_compiler(words.items[1])
                                ? path_find_program(words.items[0], getenv("PATH"))
-                               : NULL;
+                               : nullptr;
     if (launcher && is_helper(launcher))
         return words_from(words.items + 1);
     return words;
@@ -53,7 +53,7 @@ static Words read_command(char **command) {
 
 // Where the compiler is, after any other launchers; or the word count.
 static size_t find_compiler(const Project *project, Words command) {
-    Words compilers = {0};
+    Words compilers = {};
     words_add(&compilers, project_fact(project, "C"));
     words_add(&compilers, project_fact(project, "CXX"));
     words_add(&compilers, project_fact(project, "CUDA"));
@@ -124,7 +124,7 @@ static bool scans_for_modules(Words command) {
            (words_have(command, "-fdeps-format=p1689r5") && !words_have(command, "-c"));
 }
 
-static _Noreturn void launch(LaunchRequest request, char **command) {
+[[noreturn]] static void launch(LaunchRequest request, char **command) {
     Words words = read_command(command);
     if (budget_is_marked_held())
         exec_untouched(words);
@@ -144,7 +144,8 @@ void launch_compile(char **arguments) {
 void launch_link(char **arguments) {
     if (words_from(arguments).count < 3)
         fail(EXIT_USAGE, "usage: launch-link BUILD_DIR OUTPUT COMMAND...");
-    launch((LaunchRequest){arguments[0], NULL, arguments[1], .outer_launcher = 0}, arguments + 2);
+    launch((LaunchRequest){arguments[0], nullptr, arguments[1], .outer_launcher = 0},
+           arguments + 2);
 }
 
 void launch_if_behind_ccache(char **arguments) {

@@ -5,13 +5,13 @@
 #include "launch/ccache.h"
 
 // BUILD_DIR SOURCE OBJECT COMMAND... Files given as "-" are read from the command.
-_Noreturn void launch_compile(char **arguments);
+[[noreturn]] void launch_compile(char **arguments);
 // BUILD_DIR OUTPUT COMMAND...
-_Noreturn void launch_link(char **arguments);
+[[noreturn]] void launch_link(char **arguments);
 
 // Returns only if this process was not started by ccache, on a miss.
 void launch_if_behind_ccache(char **arguments);
 
 // The project and the settings of a request, without a job yet.
 JobContext launch_context(const LaunchRequest *request);
-_Noreturn void launch_job(JobContext context, const LaunchRequest *request, Words command);
+[[noreturn]] void launch_job(JobContext context, const LaunchRequest *request, Words command);

@@ -75,17 +75,17 @@ static Outcome run_tool(Visit *visit) {
     return child.outcome;
 }
 
-// NULL, or why the client could not check what it read. NVIDIA's tools read only what they were
+// Null, or why the client could not check what it read. NVIDIA's tools read only what they were
 // sent, and are traced for the sake of the huge pages.
 static const char *run_traced(Visit *visit, Outcome *outcome) {
-    Observation observation = observation_start(visit->store, NULL);
+    Observation observation = observation_start(visit->store, nullptr);
     words_add(&observation.ignored_folders, visit->folder);
     Trace trace = trace_start();
     *outcome = run_tool(visit);
     Bytes events = trace_finish(&trace);
     if (visit->order.terms.kind != STAGE_HOST)
         return trace_got_in_the_way(&trace, events, outcome) ? "the node cannot preload a library"
-                                                             : NULL;
+                                                             : nullptr;
     Inputs inputs;
     const char *obstacle = inputs_from_events(&observation, events, &inputs);
     visit->reply.other_inputs = inputs.list;
@@ -95,7 +95,7 @@ static const char *run_traced(Visit *visit, Outcome *outcome) {
 static StepEnd pack_outputs(Visit *visit) {
     const ToolCall *call = &visit->call;
     for (const ToolFile *file = call->files; file < call->files + call->file_count; file++) {
-        Bytes contents = {0};
+        Bytes contents = {};
         if (!tool_call_makes(call, file->role))
             continue;
         if (!(file->role == FILE_STUB ? tool_call_read_stub(call, &contents)
@@ -136,10 +136,10 @@ static StepEnd serve(Visit *visit) {
     return pack_outputs(visit);
 }
 
-void node_run_step(void) {
+void node_run_step() {
     const char *node = getenv("SLURMD_NODENAME");
     Visit visit = {.node = text_format("%s", node ? node : "unnamed")};
-    Bytes sealed = {0};
+    Bytes sealed = {};
     file_send(STDOUT_FILENO, beat_line(visit.node, 0));
     file_drain(STDIN_FILENO, SIZE_MAX, &sealed);
     if (!order_open(sealed, &visit.order))

@@ -1,4 +1,4 @@
 // What a Slurm step runs: one stage, from the order on its standard input. See remote/order.h.
 #pragma once
 
-_Noreturn void node_run_step(void);
+[[noreturn]] void node_run_step();

@@ -32,10 +32,10 @@ static const char *const PATH_FLAGS[] = {"",
                                          "-fmacro-prefix-map="};
 
 // What follows the folder in the path, which is "" or starts with a slash or an equals sign; or
-// NULL.
+// Null.
 static const char *below(const char *path, const char *folder) {
     const char *rest = text_equal(folder, "/") && *path == '/' ? path : text_after(path, folder);
-    return rest && strchr("/=", *rest) ? rest : NULL;
+    return rest && strchr("/=", *rest) ? rest : nullptr;
 }
 
 static const char *relative_to_here(const Relocation *relocation, const char *path) {
@@ -50,7 +50,7 @@ static bool leads_to(const char *link, const char *target) {
 
 // Other compiles may be reading through a link, so one is only ever replaced once it is broken.
 static FolderLink link_to(const char *folder, const char *name) {
-    enum { MOST_LINKS = 64 };
+    constexpr int MOST_LINKS = 64;
     for (int number = 1; number <= MOST_LINKS; number++) {
         const char *link = number == 1 ? name : text_format("%s-%d", name, number);
         int lock = path_exists(link) ? -1 : lock_take(text_format("%s.lock", name), LOCK_BRIEFLY);
@@ -63,35 +63,36 @@ static FolderLink link_to(const char *folder, const char *name) {
         if (leads_to(link, folder))
             return (FolderLink){link, folder};
     }
-    return (FolderLink){0};
+    return (FolderLink){};
 }
 
 static const char *packages_in(Words command, const Relocation *relocation) {
     static const char NAME[] = "/site-packages";
     for (size_t i = 1; i < command.count; i++) {
         const char *start = strchr(command.items[i], '/'),
-                   *name = start ? strstr(start, NAME) : NULL;
-        const char *folder = name ? text_copy(start, (size_t)(name - start) + strlen(NAME)) : NULL;
+                   *name = start ? strstr(start, NAME) : nullptr;
+        const char *folder =
+            name ? text_copy(start, (size_t)(name - start) + strlen(NAME)) : nullptr;
         if (folder && below(folder, relocation->base) && !below(folder, relocation->source_dir) &&
             path_exists(folder))
             return folder;
     }
-    return NULL;
+    return nullptr;
 }
 
 Relocation relocation_start(const Project *project, const Settings *settings, Words command) {
-    const char *base = settings->cache_enabled ? settings->cache_base_dir : NULL;
+    const char *base = settings->cache_enabled ? settings->cache_base_dir : nullptr;
     char real_base[PATH_MAX], real_source[PATH_MAX];
     if (!base)
-        return (Relocation){0};
+        return (Relocation){};
     if (!below(project->checkout, base) && !below(base, project->checkout)) {
         // One of the two was reached through a link.
         if (!realpath(base, real_base) || !realpath(project->checkout, real_source) ||
             !below(real_source, real_base))
-            return (Relocation){0};
+            return (Relocation){};
         base = project->checkout;
     }
-    Relocation relocation = {base, path_absolute(".", NULL), project->objects_dir,
+    Relocation relocation = {base, path_absolute(".", nullptr), project->objects_dir,
                              .source_dir = project->checkout};
     const char *home = project_is_bare(project)
                            ? folder_beside_build()
@@ -115,7 +116,9 @@ static const char *relative_form(const Relocation *relocation, const char *path)
         if (at->link && below(path, at->folder) && !in_build)
             return text_format("%s%s", at->link, below(path, at->folder));
     char real[PATH_MAX];
-    const char *top = in_build ? relocation->build_dir : in_source ? relocation->source_dir : NULL;
+    const char *top = in_build    ? relocation->build_dir
+                      : in_source ? relocation->source_dir
+                                  : nullptr;
     if (top && realpath(top, real))
         path = text_format("%s%s", real, in_build ? in_build : in_source);
     return relative_to_here(relocation, path);
@@ -138,7 +141,7 @@ static const char *relocate_word(Relocation *relocation, const char *word) {
         const char *path = text_after(word, PATH_FLAGS[i]);
         if (!path || *path != '/')
             continue;
-        const char *replacement = strstr(PATH_FLAGS[i], "-map=") ? strchr(path, '=') : NULL;
+        const char *replacement = strstr(PATH_FLAGS[i], "-map=") ? strchr(path, '=') : nullptr;
         const char *moved = relocate_path(
             relocation, replacement ? text_copy(path, (size_t)(replacement - path)) : path);
         return text_format("%s%s%s", PATH_FLAGS[i],
@@ -159,7 +162,7 @@ static void relocate_option(Relocation *relocation, NvccOption *option) {
     if (text_equal(moved, *text) || (option->depth && strpbrk(moved, "\"\\")))
         return;
     *text = moved;
-    option->spelling = NULL;
+    option->spelling = nullptr;
 }
 
 Words relocate_command(Relocation *relocation, Words command, bool is_nvcc) {
@@ -168,7 +171,7 @@ Words relocate_command(Relocation *relocation, Words command, bool is_nvcc) {
     Words moved = WORDS(command.items[0]);
     relocation->names_target = words_have(command, "-MT") || words_have(command, "-MQ");
     if (is_nvcc) {
-        NvccOptions options = nvcc_call_options(command.items + 1, NULL);
+        NvccOptions options = nvcc_call_options(command.items + 1, nullptr);
         for (size_t i = 0; i < options.count; i++)
             relocate_option(relocation, &options.items[i]);
         words_add_all(&moved, nvcc_call_write(&options, folder_beside_build()).items);
@@ -191,7 +194,7 @@ static const char *write_origin(const Relocation *relocation, Bytes *text, const
     const char *folder = relocation->working_folder;
     bool is_linked = false;
     for (const FolderLink *at = relocation->links; at < relocation->links + FOLDER_LINKS; at++) {
-        const char *rest = at->link ? below(name, escape_for_make(at->link).data) : NULL;
+        const char *rest = at->link ? below(name, escape_for_make(at->link).data) : nullptr;
         if (rest && !is_linked) {
             folder = at->folder;
             name = rest + (*rest == '/');
@@ -217,9 +220,10 @@ static bool was_made_relative(const Relocation *relocation, const char *name) {
 // make knows a file only by the name that the Makefile gave it, so names that were relative stay
 // so.
 void relocation_restore_depfile(Relocation *relocation, const char *path, LaunchRequest request) {
-    Bytes relative, absolute = {0};
-    const char *colon =
-        relocation->base && path && file_read(path, &relative) ? strstr(relative.data, ": ") : NULL;
+    Bytes relative, absolute = {};
+    const char *colon = relocation->base && path && file_read(path, &relative)
+                            ? strstr(relative.data, ": ")
+                            : nullptr;
     if (!colon)
         return;
     const char *target = relative.data,

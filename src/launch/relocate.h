@@ -10,12 +10,12 @@
 enum { LINK_TO_SOURCE, LINK_TO_PACKAGES, FOLDER_LINKS };
 
 typedef struct {
-    const char *link; // relative; NULL if none is needed
+    const char *link; // relative; null if none is needed
     const char *folder;
 } FolderLink;
 
 typedef struct {
-    const char *base; // NULL if nothing is to be changed
+    const char *base; // Null if nothing is to be changed
     const char *working_folder, *build_dir, *source_dir;
     FolderLink links[FOLDER_LINKS];
     Words made_relative;

@@ -16,7 +16,7 @@
 
 // Puts back what the driver changed to reach us, and returns the real program.
 static char *leave_environment(const char *folder, const char *name) {
-    char *real = NULL;
+    char *real = nullptr;
     Words tools = words_split(file_text(path_join(folder, REAL_TOOLS)), "\n");
     for (size_t i = 0; i < tools.count; i++) {
         if (text_equal(path_name(tools.items[i]), name))
@@ -59,8 +59,8 @@ static const char *architecture_of(StageKind kind, Words words) {
 // --split-compile gives one stage threads of its own. 0 means every CPU.
 static int slots_of(Words words) {
     const char *flag = strstr(words_join(words, "\n"), "\n-split-compile");
-    const char *separator = flag ? strpbrk(flag + 1, "=\n") : NULL;
-    long count = separator ? strtol(separator + 1, NULL, 10) : 1;
+    const char *separator = flag ? strpbrk(flag + 1, "=\n") : nullptr;
+    long count = separator ? strtol(separator + 1, nullptr, 10) : 1;
     return count > 0 && count < MOST_THREADS ? (int)count : MOST_THREADS;
 }
 
@@ -93,7 +93,7 @@ void stand_in_run_if_called(char **arguments) {
     words_add_all(&words, arguments + 1);
     StageKind kind = kind_of(path_name(called), words);
     JobContext context = job_join(folder);
-    context.is_ahead = getenv(AHEAD_VARIABLE) != NULL;
+    context.is_ahead = getenv(AHEAD_VARIABLE) != nullptr;
     if (context.is_ahead && text_equal(words.items[words.count - 1], "-lto"))
         kind = STAGE_KEY;
     bool is_host_compiler = stage_named(path_name(called)) == STAGE_KINDS;

@@ -7,10 +7,10 @@
 #include <stdlib.h>
 
 // More than "all" means in any toolkit. A thread without work costs nothing.
-enum { WIDTH_OF_ALL = 16 };
+constexpr int WIDTH_OF_ALL = 16;
 
-static const char *const VARIABLES[] = {
-    [FROM_PREPEND_FLAGS] = "NVCC_PREPEND_FLAGS", [FROM_APPEND_FLAGS] = "NVCC_APPEND_FLAGS"};
+static const char *const VARIABLES[] = {[FROM_PREPEND_FLAGS] = "NVCC_PREPEND_FLAGS",
+                                        [FROM_APPEND_FLAGS] = "NVCC_APPEND_FLAGS"};
 
 static const char *flags_in(OptionSource source) {
     const char *flags = getenv(VARIABLES[source]);
@@ -18,7 +18,7 @@ static const char *flags_in(OptionSource source) {
 }
 
 NvccOptions nvcc_call_options(char *const *arguments, const char *folder) {
-    NvccOptions options = {0};
+    NvccOptions options = {};
     nvcc_parse(&options, nvcc_split_variable(flags_in(FROM_PREPEND_FLAGS)).items,
                FROM_PREPEND_FLAGS, folder);
     nvcc_parse(&options, arguments, FROM_COMMAND, folder);
@@ -38,10 +38,10 @@ NvccOptions nvcc_call_without(const NvccOptions *options, unsigned roles) {
     return copy;
 }
 
-// An options file and the ones that it names become one. NULL if nothing in them was changed.
+// An options file and the ones that it names become one. Null if nothing in them was changed.
 static const char *copy_options_file(const NvccOption *first, const NvccOption *end,
                                      const char *folder) {
-    Bytes text = {0};
+    Bytes text = {};
     bool is_changed = false;
     for (const NvccOption *option = first; option < end && option->depth; option++) {
         is_changed |= option->is_removed || !option->spelling;
@@ -55,8 +55,8 @@ static const char *copy_options_file(const NvccOption *first, const NvccOption *
             bytes_format(&text, "\"%s\"\n", option->word);
     }
     if (!is_changed)
-        return NULL;
-    Hash name = {0};
+        return nullptr;
+    Hash name = {};
     hash_bytes(&name, "options", text);
     const char *path = text_format("%s/forge-options-%s.rsp", folder, hash_hex(name));
     if (!file_write_if_changed(path, text))
@@ -65,13 +65,13 @@ static const char *copy_options_file(const NvccOption *first, const NvccOption *
 }
 
 Words nvcc_call_write(const NvccOptions *options, const char *folder) {
-    Words kept[FROM_FILE] = {0};
+    Words kept[FROM_FILE] = {};
     const NvccOption *end = options->items + options->count;
     for (const NvccOption *option = options->items; option < end; option++) {
         if (option->depth || option->is_removed)
             continue;
         const char *copy =
-            options->unreadable_file ? NULL : copy_options_file(option + 1, end, folder);
+            options->unreadable_file ? nullptr : copy_options_file(option + 1, end, folder);
         if (!copy)
             option_add_to(&kept[option->source], option);
         else if (*copy) // nvcc refuses an empty file
@@ -90,8 +90,8 @@ long nvcc_call_width(const NvccOptions *options) {
             return WIDTH_OF_ALL;
     // -arch=sm_90a alone stands for two passes: compute_90 as well as compute_90a.
     const NvccOption *short_form =
-        nvcc_find(options, FLAG_CODE) ? NULL : nvcc_find(options, FLAG_ARCH);
-    const char *name = short_form ? text_after(short_form->value, "sm_") : NULL;
+        nvcc_find(options, FLAG_CODE) ? nullptr : nvcc_find(options, FLAG_ARCH);
+    const char *name = short_form ? text_after(short_form->value, "sm_") : nullptr;
     size_t digits = name ? strspn(name, "0123456789") : 0;
     bool adds_plain = name && name[digits] && !words_have(architectures, text_copy(name, digits));
     return MAX((long)architectures.count + adds_plain, 1);

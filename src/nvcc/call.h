@@ -3,7 +3,7 @@
 
 #include "nvcc/flags.h"
 
-// Options files are looked for in `folder`, or with NULL in the working folder.
+// Options files are looked for in `folder`, or with null in the working folder.
 NvccOptions nvcc_call_options(char *const *arguments, const char *folder);
 
 // A copy, with the options removed whose role is in `roles`, a set of 1 << role.

@@ -9,7 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { LONGEST_SCRIPT = 1 << 12 };
+constexpr int LONGEST_SCRIPT = 1 << 12;
 
 static const char HELPER_NAME[] = "forge-parallel";
 
@@ -46,7 +46,7 @@ static const char *named_beside(const char *link) {
     return is_named_nvcc(link) && readlink(path_join(path_parent(link), REAL_NVCC_LINK), target,
                                            sizeof target - 1) > 0
                ? text_format("%s", target)
-               : NULL;
+               : nullptr;
 }
 
 const char *find_real_compiler(const char *program) {

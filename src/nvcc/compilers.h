@@ -1,8 +1,6 @@
 // Knows compilers by name, and finds the real one behind a link to this helper.
 #pragma once
 
-#include <stdbool.h>
-
 // Each name is followed by a space, as preload/intercept.h has them.
 #define NVCC_NAMES "nvcc "
 #define HOST_COMPILER_NAMES "gcc g++ cc c++ clang clang++ "
@@ -18,5 +16,5 @@ bool is_named_shader_compiler(const char *program);
 
 // Whether the path leads to this helper, or to another copy of it.
 bool is_helper(const char *path);
-// The path of the program, as a shell would find it if there were no links to the helper; or NULL.
+// The path of the program, as a shell would find it if there were no links to the helper; or null.
 const char *find_real_compiler(const char *program);

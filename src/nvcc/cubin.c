@@ -4,11 +4,12 @@
 
 #include <stdlib.h>
 
-enum { KERNELS_KEPT = 3, LONGEST_SYMBOL = 8192 };
+constexpr int KERNELS_KEPT = 3;
+constexpr int LONGEST_SYMBOL = 8192;
 
 // Each function has a section of its own, named .text.<symbol>.
 Bytes kernels_in_cubin(Bytes cubin) {
-    Bytes lines = {0};
+    Bytes lines = {};
     ElfSections sections = elf_sections(cubin);
     for (const ElfSection *section = sections.items; section < sections.items + sections.count;
          section++)
@@ -19,12 +20,12 @@ Bytes kernels_in_cubin(Bytes cubin) {
 }
 
 json_t *kernels_largest(const char *lines) {
-    Words fields = words_split(lines, " \n"), seen = {0};
+    Words fields = words_split(lines, " \n"), seen = {};
     json_t *all = json_array(), *largest = json_array();
     for (size_t i = 0; i + 1 < fields.count; i += 2)
         json_array_append_new(all, json_pack("{sI so}", "bytes",
-                                             (json_int_t)strtoll(fields.items[i], NULL, 10), "name",
-                                             json_text(fields.items[i + 1])));
+                                             (json_int_t)strtoll(fields.items[i], nullptr, 10),
+                                             "name", json_text(fields.items[i + 1])));
     all = json_sorted_by(all, "bytes");
     for (size_t i = 0; i < json_array_size(all) && seen.count < KERNELS_KEPT; i++) {
         const char *name = json_text_at(json_array_get(all, i), "name");

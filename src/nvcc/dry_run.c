@@ -13,14 +13,14 @@ Outcome dry_run_ask(Words nvcc, Words input, const char *folder) {
 
 // Under --threads, nvcc sends each command's two streams to files.
 static const char *without_redirection(const char *command) {
-    const char *last = NULL;
+    const char *last = nullptr;
     for (const char *at = command; text_ends(command, "_stderr") && (at = strstr(at, " > ")); at++)
         last = at;
     return last ? text_copy(command, (size_t)(last - command)) : command;
 }
 
 DryRun dry_run_read(const char *text) {
-    DryRun plan = {0};
+    DryRun plan = {};
     Words lines = words_split(text, "\n");
     for (size_t i = 0; i < lines.count; i++) {
         const char *line = text_after(lines.items[i], "#$ ");
@@ -39,7 +39,7 @@ Words dry_run_find(const DryRun *plan, size_t *next, const char *word) {
         if (words_have(words, word))
             return words;
     }
-    return (Words){0};
+    return (Words){};
 }
 
 char *nvcc_run_name(const char *temporary_file) {

@@ -8,7 +8,7 @@ typedef struct {
     Words commands;  // lines for the shell
 } DryRun;
 
-// Runs it without the flags in the environment, in `folder` unless that is NULL. The text is in
+// Runs it without the flags in the environment, in `folder` unless that is null. The text is in
 // `err`.
 Outcome dry_run_ask(Words nvcc, Words input, const char *folder);
 DryRun dry_run_read(const char *text);

@@ -3,7 +3,7 @@
 #include <elf.h>
 #include <stdlib.h>
 
-enum { MOST_ALIGNMENT = 1 << 16 };
+constexpr int MOST_ALIGNMENT = 1 << 16;
 
 static bool is_inside(Bytes file, uint64_t offset, uint64_t size) {
     return offset <= file.size && size <= file.size - offset;
@@ -16,7 +16,7 @@ static bool read_at(Bytes file, uint64_t offset, void *into, size_t size) {
 }
 
 ElfSections elf_sections(Bytes file) {
-    ElfSections sections = {0};
+    ElfSections sections = {};
     Elf64_Ehdr header;
     Elf64_Shdr names, section;
     if (!read_at(file, 0, &header, sizeof header) || memcmp(header.e_ident, ELFMAG, SELFMAG) != 0 ||
@@ -32,7 +32,7 @@ ElfSections elf_sections(Bytes file) {
             section.sh_type != SHT_NOBITS && is_inside(file, section.sh_offset, section.sh_size);
         sections.items[sections.count++] = (ElfSection){
             name < file.size ? file.data + name : "", section.sh_size,
-            has_contents ? (Bytes){file.data + section.sh_offset, section.sh_size, 0} : (Bytes){0}};
+            has_contents ? (Bytes){file.data + section.sh_offset, section.sh_size, 0} : (Bytes){}};
     }
     return sections;
 }
@@ -59,7 +59,7 @@ static Bytes lay_out(Bytes file, ElfSections sections, size_t replaced, Bytes co
     for (size_t i = 0; i < sections.count; i++)
         order[i] = &table[i];
     qsort(order, sections.count, sizeof(void *), by_place);
-    Bytes result = {0};
+    Bytes result = {};
     bytes_append(&result, &header, sizeof header);
     table[replaced].sh_size = contents.size;
     for (size_t i = 1; i < sections.count; i++) {

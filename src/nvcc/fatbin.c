@@ -6,7 +6,7 @@
 static const char SECTION[] = "\".section ", ROW[] = "\".quad ", ROW_END[] = "\\n\"\n",
                   ARRAY[] = "fatbinData[";
 
-// Returns what follows the rows, or NULL.
+// Returns what follows the rows, or null.
 static const char *read_rows(const char *at, Bytes *data) {
     while (text_starts(at, ROW)) {
         char *end = (char *)at + strlen(ROW) - 1;
@@ -15,17 +15,17 @@ static const char *read_rows(const char *at, Bytes *data) {
             bytes_append(data, &word, sizeof word);
         } while (*end == ',');
         if (!(at = text_after(end, ROW_END)))
-            return NULL;
+            return nullptr;
     }
     return at;
 }
 
 bool fatbin_read(Bytes text, Fatbin *fatbin) {
-    *fatbin = (Fatbin){0};
+    *fatbin = (Fatbin){};
     const char *start = bytes_text(text), *section = strstr(start, SECTION);
-    const char *rows = section ? strstr(section, ROW) : NULL,
-               *rest = rows ? read_rows(rows, &fatbin->data) : NULL;
-    const char *length = rest && !strstr(rest, ROW) ? strstr(rest, ARRAY) : NULL;
+    const char *rows = section ? strstr(section, ROW) : nullptr,
+               *rest = rows ? read_rows(rows, &fatbin->data) : nullptr;
+    const char *length = rest && !strstr(rest, ROW) ? strstr(rest, ARRAY) : nullptr;
     if (!length)
         return false;
     section += strlen(SECTION);

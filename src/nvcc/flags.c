@@ -6,7 +6,8 @@
 #include <ctype.h>
 
 // Bounds the work when options files include each other.
-enum { OPTIONS_FILE_LIMIT = 16 << 20, DEEPEST_OPTIONS_FILE = 8 };
+constexpr int OPTIONS_FILE_LIMIT = 16 << 20;
+constexpr int DEEPEST_OPTIONS_FILE = 8;
 
 #define VALUE true
 #define ALONE false
@@ -110,8 +111,8 @@ static const NvccFlag FLAGS[] = {
 static const char *joined_value(const NvccFlag *flag, const char *word) {
     const char *name = flag->short_name;
     if (!flag->takes_value || name[2] || word[1] != name[1])
-        return NULL;
-    return strchr("DIULlO", name[1]) || isdigit((unsigned char)word[2]) ? word + 2 : NULL;
+        return nullptr;
+    return strchr("DIULlO", name[1]) || isdigit((unsigned char)word[2]) ? word + 2 : nullptr;
 }
 
 static NvccOption read_option(char *const *arguments) {
@@ -120,7 +121,7 @@ static NvccOption read_option(char *const *arguments) {
     size_t length = strcspn(word, "=");
     for (const NvccFlag *flag = FLAGS; *word == '-' && flag < FLAGS + COUNT_OF(FLAGS); flag++) {
         const char *name = word[1] == '-' ? flag->name : flag->short_name;
-        const char *joined = name[1] == word[1] ? joined_value(flag, word) : NULL;
+        const char *joined = name[1] == word[1] ? joined_value(flag, word) : nullptr;
         if (name[1] == word[1] && strncmp(word, name, length) == 0 && !name[length]) {
             option.flag = flag;
             option.value_is_separate = flag->takes_value && !word[length] && arguments[1];
@@ -142,7 +143,7 @@ typedef struct {
 // character; in a variable, both stay as they are.
 static Arguments split(const char *text, bool is_file) {
     static const char BLANKS[] = " \t\r\n";
-    Arguments arguments = {0};
+    Arguments arguments = {};
     char *out = arena_alloc(strlen(text) + 1);
     while (*(text += strspn(text, BLANKS))) {
         const char *start = text;
@@ -178,7 +179,7 @@ static void parse_nested(NvccOptions *options, Arguments arguments, OptionSource
         options->items =
             arena_grow(options->items, &options->capacity, options->count + 1, sizeof option);
         options->items[options->count++] = option;
-        Words files = {0};
+        Words files = {};
         if (option_has_role(&option, FLAG_OPTIONS_FILE))
             files = words_split(option.value, ",\"");
         for (size_t i = 0; i < files.count && !options->unreadable_file; i++) {
@@ -206,7 +207,7 @@ const NvccOption *nvcc_find(const NvccOptions *options, FlagRole role) {
     for (size_t i = options->count; i-- > 0;)
         if (option_has_role(&options->items[i], role))
             return &options->items[i];
-    return NULL;
+    return nullptr;
 }
 
 void option_add_to(Words *words, const NvccOption *option) {
@@ -216,7 +217,7 @@ void option_add_to(Words *words, const NvccOption *option) {
 }
 
 Words nvcc_architectures(const NvccOptions *options) {
-    Words found = {0};
+    Words found = {};
     for (const NvccOption *option = options->items; option < options->items + options->count;
          option++) {
         if (!option_has_role(option, FLAG_GENCODE) && !option_has_role(option, FLAG_ARCH) &&

@@ -30,23 +30,23 @@ typedef struct {
 typedef enum { FROM_COMMAND, FROM_PREPEND_FLAGS, FROM_APPEND_FLAGS, FROM_FILE } OptionSource;
 
 typedef struct {
-    const NvccFlag *flag; // NULL for an input file, or a flag that is not in the table
+    const NvccFlag *flag; // Null for an input file, or a flag that is not in the table
     const char *word, *value;
     OptionSource source;
     bool value_is_separate;
     int depth;            // of options files
-    const char *spelling; // in such a file, with its quotes; NULL once the words were changed
+    const char *spelling; // in such a file, with its quotes; null once the words were changed
     bool is_removed;      // see nvcc_call_write
 } NvccOption;
 
 typedef struct {
     NvccOption *items;
     size_t count, capacity;
-    const char *unreadable_file; // an options file, or NULL
+    const char *unreadable_file; // an options file, or null
 } NvccOptions;
 
 // Appends the options in `arguments`. Each options file is followed by what it holds; a relative
-// one is looked for in `folder`, or the working folder if that is NULL.
+// one is looked for in `folder`, or the working folder if that is null.
 void nvcc_parse(NvccOptions *options, char *const *arguments, OptionSource source,
                 const char *folder);
 
@@ -54,7 +54,7 @@ void nvcc_parse(NvccOptions *options, char *const *arguments, OptionSource sourc
 Words nvcc_split_variable(const char *text);
 
 bool option_has_role(const NvccOption *option, FlagRole role);
-// The last option with this role that was not removed, or NULL.
+// The last option with this role that was not removed, or null.
 const NvccOption *nvcc_find(const NvccOptions *options, FlagRole role);
 // Adds the option as it was written.
 void option_add_to(Words *words, const NvccOption *option);

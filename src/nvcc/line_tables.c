@@ -17,7 +17,7 @@ bool line_table_sources(Bytes ptx, Words *sources) {
 }
 
 Bytes line_table_stamps(Words sources) {
-    Bytes stamps = {0};
+    Bytes stamps = {};
     struct stat status;
     for (size_t i = 0; i < sources.count; i++)
         if (stat(sources.items[i], &status) == 0)
@@ -28,7 +28,7 @@ Bytes line_table_stamps(Words sources) {
 
 // As DWARF writes them: seven bits to a byte.
 static Bytes encode_stamp(uintmax_t time, uintmax_t size) {
-    Bytes encoded = {0};
+    Bytes encoded = {};
     uintmax_t numbers[] = {time, size};
     for (size_t i = 0; i < COUNT_OF(numbers); i++) {
         do {
@@ -55,7 +55,7 @@ static bool replace_stamp(Bytes code, const char *name, Bytes old_stamp, Bytes n
 }
 
 bool line_table_retime(Bytes code, Bytes stamps) {
-    Words lines = words_split(bytes_text(stamps), "\n"), seen = {0}, paths = {0};
+    Words lines = words_split(bytes_text(stamps), "\n"), seen = {}, paths = {};
     bool is_whole = true, has_changed = false, has_twins = false;
     for (size_t i = 0; i < lines.count; i++) {
         char *path;

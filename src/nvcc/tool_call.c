@@ -24,27 +24,28 @@ typedef struct {
 // The first group that lists a flag wins. A flag that none lists bypasses the cache.
 static const FlagGroup GROUPS[] = {
     // cudafe++ is cicc's front end, and takes the rest of its flags from that list.
-    {STAGE_CUDAFE, NAMES_FILE, "--gen_c_file_name", FILE_OUTPUT, NULL},
-    {STAGE_CUDAFE, KEYED_WITH_VALUE, "--stub_file_name", 0, NULL},
-    {STAGE_CUDAFE, KEYED, "--parse_templates", 0, NULL},
+    {STAGE_CUDAFE, NAMES_FILE, "--gen_c_file_name", FILE_OUTPUT, nullptr},
+    {STAGE_CUDAFE, KEYED_WITH_VALUE, "--stub_file_name", 0, nullptr},
+    {STAGE_CUDAFE, KEYED, "--parse_templates", 0, nullptr},
 
-    {STAGE_CICC, NAMES_FILE, "-o", FILE_OUTPUT, NULL},
-    {STAGE_CICC, NAMES_FILE, "--stub_file_name", FILE_STUB, NULL},
-    {STAGE_CICC, NAMES_FILE, "--gen_c_file_name --gen_device_file_name", FILE_BY_PRODUCT, NULL},
-    {STAGE_CICC, NAMES_FILE, "--module_id_file_name", FILE_MODULE_ID, NULL},
-    {STAGE_CICC, NAMES_FILE, "--include_file_name", FILE_FATBIN_NAME, NULL},
+    {STAGE_CICC, NAMES_FILE, "-o", FILE_OUTPUT, nullptr},
+    {STAGE_CICC, NAMES_FILE, "--stub_file_name", FILE_STUB, nullptr},
+    {STAGE_CICC, NAMES_FILE, "--gen_c_file_name --gen_device_file_name", FILE_BY_PRODUCT, nullptr},
+    {STAGE_CICC, NAMES_FILE, "--module_id_file_name", FILE_MODULE_ID, nullptr},
+    {STAGE_CICC, NAMES_FILE, "--include_file_name", FILE_FATBIN_NAME, nullptr},
     {STAGE_CICC, BYPASSED, "-g --device-debug --debug_mode", 0, "device debug info (-G)"},
     {STAGE_CICC, BYPASSED, "-lto -olto", 0, "link-time optimisation (-dlto)"},
     {STAGE_CICC, BYPASSED, "-show-src", 0, "source text in PTX (-src-in-ptx)"},
     {STAGE_CICC, BYPASSED, "--device-syntax-only", 0, "-fdevice-syntax-only"},
     {STAGE_CICC, BYPASSED, "-inline-info", 0, "optimisation remarks (-opt-info)"},
     {STAGE_CICC, BYPASSED, "--emit-optix-ir", 0, "OptiX IR (-optix-ir)"},
-    {STAGE_CICC, NAMES_SOURCE, "--orig_src_file_name --orig_src_path_name --frandom-seed", 0, NULL},
+    {STAGE_CICC, NAMES_SOURCE, "--orig_src_file_name --orig_src_path_name --frandom-seed", 0,
+     nullptr},
     {STAGE_CICC, KEYED_WITH_VALUE,
      "-arch -maxreg -split-compile --diag_suppress "
      "--diag_warn --diag_warning --diag_error --diag_remark --pending_instantiations "
      "--context_limit",
-     0, NULL},
+     0, nullptr},
     {STAGE_CICC, KEYED,
      "--c++* --gnu_version=* --clang --clang_version=* --static-host-stub "
      "--device-hidden-visibility --display_error_number --allow_managed --extended-lambda "
@@ -57,9 +58,9 @@ static const FlagGroup GROUPS[] = {
      "--Wreorder --Werror=* -O0 -O1 -O2 -O3 --host-stub-linkage-explicit --Ofast-compile=* "
      "--no_host_device_initializer_list --no_host_device_move_forward --keep-device-functions "
      "--partial-link --brief_diagnostics -jump-table-density=*",
-     0, NULL},
+     0, nullptr},
 
-    {STAGE_PTXAS, NAMES_FILE, "-o", FILE_OUTPUT, NULL},
+    {STAGE_PTXAS, NAMES_FILE, "-o", FILE_OUTPUT, nullptr},
     {STAGE_PTXAS, BYPASSED, "-g --device-debug", 0, "device debug info (-G)"},
     {STAGE_PTXAS, KEYED,
      "-arch=* -m64 -v --verbose -w -O0 -O1 -O2 -O3 --opt-level=* -c --compile-only "
@@ -70,21 +71,21 @@ static const FlagGroup GROUPS[] = {
      "--fmad=* -fmad=* -suppress-stack-size-warning --suppress-stack-size-warning "
      "--Ofast-compile=* -split-compile=* --split-compile=* -ewp -e=* --device-stack-protector=* "
      "-sanitize=*",
-     0, NULL},
-    {STAGE_PTXAS, KEYED_WITH_VALUE, "--fmad -maxrregcount --maxrregcount", 0, NULL},
+     0, nullptr},
+    {STAGE_PTXAS, KEYED_WITH_VALUE, "--fmad -maxrregcount --maxrregcount", 0, nullptr},
 
-    {STAGE_FATBINARY, NAMES_FILE, "--image=* --image3=*", FILE_INPUT, NULL},
-    {STAGE_FATBINARY, NAMES_FILE, "--embedded-fatbin=* --create=*", FILE_OUTPUT, NULL},
+    {STAGE_FATBINARY, NAMES_FILE, "--image=* --image3=*", FILE_INPUT, nullptr},
+    {STAGE_FATBINARY, NAMES_FILE, "--embedded-fatbin=* --create=*", FILE_OUTPUT, nullptr},
     {STAGE_FATBINARY, BYPASSED, "-g", 0, "device debug info (-G)"},
     {STAGE_FATBINARY, KEYED,
-     "-64 --cmdline=* --cicc-cmdline=* --ident=* --device-c -compress* --compress*", 0, NULL},
+     "-64 --cmdline=* --cicc-cmdline=* --ident=* --device-c -compress* --compress*", 0, nullptr},
 
-    {STAGE_HOST, NAMES_FILE, "-o", FILE_OUTPUT, NULL},
+    {STAGE_HOST, NAMES_FILE, "-o", FILE_OUTPUT, nullptr},
     {STAGE_HOST, BYPASSED, "-g*", 0, "host debug info (-g)"},
     {STAGE_HOST, BYPASSED, "-pg", 0, "profiling (-pg)"},
     {STAGE_HOST, BYPASSED, "-Wa,* -Wp,*", 0,
      "options for the assembler or preprocessor (-Wa, -Wp)"},
-    {STAGE_HOST, KEYED_WITH_VALUE, "-x -D -U -I -isystem", 0, NULL},
+    {STAGE_HOST, KEYED_WITH_VALUE, "-x -D -U -I -isystem", 0, nullptr},
     {STAGE_HOST, KEYED,
      "-c -D* -U* -I* -isystem* -O* -W* -w -std=* -m* -pedantic -pthread -pipe -fPIC -fpic -fPIE "
      "-fpie -fvisibility* -frandom-seed=* -fopenmp -fexceptions -fno-exceptions -fno-rtti "
@@ -95,7 +96,7 @@ static const FlagGroup GROUPS[] = {
      "-fwrapv -fno-strict-overflow -funsigned-char -fsigned-char -fstack-clash-protection "
      "-fcf-protection* -fno-semantic-interposition -fasynchronous-unwind-tables -fpermissive "
      "-fno-trapping-math -fno-finite-math-only -fno-common -fno-builtin* -fopenmp-simd --sysroot=*",
-     0, NULL},
+     0, nullptr},
 };
 
 // All that nvcc passes to a stage of its own accord is in the table.
@@ -120,7 +121,7 @@ static const FlagGroup *group_of(StageKind kind, const char *word) {
     for (size_t i = 0; i < COUNT_OF(GROUPS); i++)
         if (GROUPS[i].kind == kind && lists(GROUPS[i].names, word))
             return &GROUPS[i];
-    return kind == STAGE_CUDAFE ? group_of(STAGE_CICC, word) : NULL;
+    return kind == STAGE_CUDAFE ? group_of(STAGE_CICC, word) : nullptr;
 }
 
 static void add_file(ToolCall *call, FileRole role, size_t word, size_t offset) {
@@ -163,7 +164,7 @@ static size_t read_word(ToolCall *call, StageKind kind, size_t index) {
 }
 
 static bool has_usual_files(const ToolCall *call, StageKind kind) {
-    size_t counts[FILE_FATBIN_NAME + 1] = {0};
+    size_t counts[FILE_FATBIN_NAME + 1] = {};
     for (size_t i = 0; i < call->file_count; i++)
         counts[call->files[i].role]++;
     if (kind == STAGE_FATBINARY)
@@ -190,7 +191,7 @@ const char *tool_call_path(const ToolCall *call, FileRole role) {
     for (size_t i = 0; i < call->file_count; i++)
         if (call->files[i].role == role)
             return call->files[i].path;
-    return NULL;
+    return nullptr;
 }
 
 bool tool_call_reads(const ToolCall *call, FileRole role) {
@@ -234,7 +235,7 @@ static Bytes rename_in(Bytes stub, const char *old_name, const char *new_name) {
 
 bool tool_call_read_stub(const ToolCall *call, Bytes *stub) {
     const char *path = tool_call_path(call, FILE_STUB);
-    *stub = (Bytes){0};
+    *stub = (Bytes){};
     if (!path || !file_read(path, stub))
         return !path;
     *stub = stub_without_names(call, *stub);
@@ -255,7 +256,7 @@ bool is_large_ptx(const char *path) {
     return path && text_ends(path, ".ptx") && file_size(path) >= MIB;
 }
 
-const char *tool_call_libdevice(void) {
+const char *tool_call_libdevice() {
     const char *folder = getenv("NVVMIR_LIBRARY_DIR");
     return path_join(folder ? folder : "", "libdevice.10.bc");
 }

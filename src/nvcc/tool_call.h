@@ -21,7 +21,7 @@ typedef struct {
 
 typedef struct {
     Words words;
-    const char *bypass; // why it cannot be cached, or NULL
+    const char *bypass; // why it cannot be cached, or null
     Hash flags;         // everything but the names of its files, and:
     Hash source;        // the name and the random seed of the file that is being compiled
     bool has_line_info, writes_module_id;
@@ -30,7 +30,7 @@ typedef struct {
 } ToolCall;
 
 ToolCall tool_call_parse(StageKind kind, Words words);
-// The first file with this role, or NULL.
+// The first file with this role, or null.
 const char *tool_call_path(const ToolCall *call, FileRole role);
 // Whether a file with this role is an input, or an output that a later stage needs.
 bool tool_call_reads(const ToolCall *call, FileRole role);
@@ -51,4 +51,4 @@ void tool_call_note_in_trace(const ToolCall *call);
 // Whether ptxas could take long on this file. A smaller one takes it about a second, or less.
 bool is_large_ptx(const char *path);
 // The library that cicc loads.
-const char *tool_call_libdevice(void);
+const char *tool_call_libdevice();

@@ -16,7 +16,7 @@ static const char *const INHERITED[] = {
 // --keep gives the intermediate files the same names every time. A dry run writes none of them.
 static const char *dry_run(Words prefix, Words flags) {
     words_add_all(&prefix, flags.items);
-    Outcome outcome = dry_run_ask(prefix, WORDS("--keep", "-c", "probe.cu"), NULL);
+    Outcome outcome = dry_run_ask(prefix, WORDS("--keep", "-c", "probe.cu"), nullptr);
     return outcome.status == 0 ? bytes_text(outcome.err) : "";
 }
 
@@ -36,7 +36,7 @@ static const char *ask_nvcc(const char *nvcc, Words flags) {
 
 static long macro_number(const char *text, const char *macro) {
     const char *found = strstr(text, macro);
-    return found ? strtol(found + strlen(macro), NULL, 10) : 0;
+    return found ? strtol(found + strlen(macro), nullptr, 10) : 0;
 }
 
 static bool read_toolkit(const char *text, Toolkit *toolkit) {
@@ -53,7 +53,7 @@ static bool read_toolkit(const char *text, Toolkit *toolkit) {
 // `nvcc` may be a script in front of the real one, so the description names what it came from.
 static char *installation_line(const Toolkit *toolkit) {
     const char *here = toolkit_variable(toolkit, "_HERE_");
-    Hash identity = {0};
+    Hash identity = {};
     hash_file_identity(&identity, "nvcc", path_join(here ? here : "", "nvcc"));
     hash_file_identity(&identity, "profile", path_join(here ? here : "", "nvcc.profile"));
     return text_format("%s\n", hash_hex(identity));
@@ -61,14 +61,14 @@ static char *installation_line(const Toolkit *toolkit) {
 
 bool toolkit_describe(const char *nvcc, const NvccOptions *options, const char *folder,
                       Toolkit *toolkit) {
-    Words flags = {0};
+    Words flags = {};
     const NvccOption *host = nvcc_find(options, FLAG_HOST_COMPILER);
     const NvccOption *target = nvcc_find(options, FLAG_TARGET);
     if (host)
         option_add_to(&flags, host);
     if (target)
         option_add_to(&flags, target);
-    Hash key = {0};
+    Hash key = {};
     hash_text(&key, "called as", nvcc);
     hash_file_identity(&key, "nvcc", nvcc);
     hash_text(&key, "flags", words_quote(flags));
@@ -90,7 +90,7 @@ const char *toolkit_variable(const Toolkit *toolkit, const char *name) {
     for (size_t i = toolkit->variables.count; i-- > 0;)
         if (text_starts(toolkit->variables.items[i], prefix))
             return text_after(toolkit->variables.items[i], prefix);
-    return NULL;
+    return nullptr;
 }
 
 bool toolkit_is_called_directly(const Toolkit *toolkit, const char *nvcc) {
@@ -101,7 +101,8 @@ bool toolkit_is_called_directly(const Toolkit *toolkit, const char *nvcc) {
 }
 
 const char *toolkit_tool(const Toolkit *toolkit, const char *name) {
-    const char *folders = text_equal(name, "cicc") ? toolkit_variable(toolkit, "CICC_PATH") : NULL;
+    const char *folders =
+        text_equal(name, "cicc") ? toolkit_variable(toolkit, "CICC_PATH") : nullptr;
     folders = folders ? folders : toolkit_variable(toolkit, "PATH");
     return path_find_program(name, folders ? folders : getenv("PATH"));
 }

@@ -15,9 +15,9 @@ typedef struct {
 bool toolkit_describe(const char *nvcc, const NvccOptions *options, const char *folder,
                       Toolkit *toolkit);
 
-// The value that the toolkit gives the variable, or NULL.
+// The value that the toolkit gives the variable, or null.
 const char *toolkit_variable(const Toolkit *toolkit, const char *name);
 // False if another program stands between that name and the toolkit's nvcc.
 bool toolkit_is_called_directly(const Toolkit *toolkit, const char *nvcc);
-// The real program behind cicc, ptxas, the host compiler and so on; or NULL.
+// The real program behind cicc, ptxas, the host compiler and so on; or null.
 const char *toolkit_tool(const Toolkit *toolkit, const char *name);

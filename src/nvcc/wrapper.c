@@ -9,7 +9,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { LONGEST_SCRIPT = 1 << 14, MOST_SCRIPTS = 4 };
+constexpr int LONGEST_SCRIPT = 1 << 14;
+constexpr int MOST_SCRIPTS = 4;
 
 static const char ARGUMENTS[] = "\"$@\"";
 
@@ -33,24 +34,23 @@ static Words take_variables(char **words, Words *variables) {
 }
 
 static bool read_export(const char *line, Words *variables) {
-    return text_starts(line, "export ") && is_literal(line) &&
-           words_split_quoted(line).count > 1 &&
+    return text_starts(line, "export ") && is_literal(line) && words_split_quoted(line).count > 1 &&
            !take_variables(words_split_quoted(line).items + 1, variables).count;
 }
 
-// The script's only command, or NULL.
+// The script's only command, or null.
 static const char *only_command(const char *script, Words *variables) {
     Words lines = words_split(script, "\n");
     Words shell = words_split(text_starts(script, "#!") ? lines.items[0] + 2 : "", " /");
     if (!shell.count || !TEXT_IS_ANY(shell.items[shell.count - 1], "sh", "bash", "dash"))
-        return NULL;
-    const char *command = NULL;
+        return nullptr;
+    const char *command = nullptr;
     for (size_t i = 1; i < lines.count; i++) {
         const char *line = lines.items[i] + strspn(lines.items[i], " \t");
         if (!*line || *line == '#' || TEXT_IS_ANY(line, "set -e", "set -eu"))
             continue;
         if (command)
-            return NULL;
+            return nullptr;
         if (!read_export(line, variables))
             command = line;
     }
@@ -61,18 +61,18 @@ static const char *only_command(const char *script, Words *variables) {
 static bool skip_one(Words *command, Words *variables) {
     if (is_helper(find(command->items[0]))) {
         const char *real =
-            is_named_compiler(command->items[0]) ? find_real_compiler(command->items[0]) : NULL;
+            is_named_compiler(command->items[0]) ? find_real_compiler(command->items[0]) : nullptr;
         if (real) {
             *command = words_from(command->items);
             command->items[0] = (char *)real;
         }
-        return real != NULL;
+        return real != nullptr;
     }
     Bytes script;
     const char *line = file_read_limited(find(command->items[0]), LONGEST_SCRIPT, &script)
                            ? only_command(script.data, variables)
-                           : NULL;
-    const char *arguments = line ? strstr(line, text_format(" %s", ARGUMENTS)) : NULL;
+                           : nullptr;
+    const char *arguments = line ? strstr(line, text_format(" %s", ARGUMENTS)) : nullptr;
     if (!arguments)
         return false;
     const char *before = text_copy(line, (size_t)(arguments - line)),
@@ -106,11 +106,11 @@ static Words skip_all(Words command, Words *variables) {
 }
 
 Words wrapper_skip(Words command) {
-    return skip_all(command, &(Words){0});
+    return skip_all(command, &(Words){});
 }
 
 Words wrapper_replace(Words command) {
-    Words variables = {0};
+    Words variables = {};
     command = skip_all(command, &variables);
     for (size_t i = 0; i < variables.count; i++)
         putenv(variables.items[i]);

@@ -20,16 +20,16 @@ uint64_t budget_memory(const Settings *settings) {
 }
 
 Allocation budget_allocation(const Settings *settings) {
-    return settings->remote == REMOTE_SLURM ? allocation_of_this_process() : (Allocation){0};
+    return settings->remote == REMOTE_SLURM ? allocation_of_this_process() : (Allocation){};
 }
 
 const char CALLED_OFF_MESSAGE[] = "not made, since its build has stopped";
 
-bool budget_is_marked_held(void) {
-    return getenv(HELD_VARIABLE) != NULL;
+bool budget_is_marked_held() {
+    return getenv(HELD_VARIABLE) != nullptr;
 }
 
-bool budget_is_held_above(void) {
+bool budget_is_held_above() {
     return budget_is_marked_held() || (ledger_open() && ledger_is_held_above());
 }
 
@@ -37,7 +37,7 @@ void budget_exit_called_off(const char *output) {
     fail(EXIT_CALLED_OFF, "%s: %s", output, CALLED_OFF_MESSAGE);
 }
 
-void budget_mark_held(void) {
+void budget_mark_held() {
     setenv(HELD_VARIABLE, "1", 1);
     // Its tokens were meant for waiting launchers, not for a linker's threads or a nested make.
     if (window_announced().has_jobserver)

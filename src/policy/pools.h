@@ -1,7 +1,6 @@
 // The depths of the Ninja job pools.
 #pragma once
 
-#include <stdbool.h>
 #include <stdint.h>
 
 typedef struct {

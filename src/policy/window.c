@@ -9,7 +9,9 @@ static const char VARIABLE[] = "FORGE_WINDOW";
 // Ninja holds a descriptor for each job. A file that nvcc has opened has a thread, a shell, a
 // stand-in and a tool for each of up to ten architectures. Waiters may take an eighth of the
 // memory.
-enum { SPARE_FILES = 64, PROCESSES_PER_JOB = 40, MEMORY_PER_JOB = 8 << 20 };
+constexpr int SPARE_FILES = 64;
+constexpr int PROCESSES_PER_JOB = 40;
+constexpr int MEMORY_PER_JOB = 8 << 20;
 
 long window_ordinary(long threads) {
     return threads + MIN(threads, 2);
@@ -29,9 +31,9 @@ long window_within(long threads, WindowRoom room) {
 // Letters can be joined, as in -vk0, up to the first that takes a value.
 static const char *find_letter(const char *word, const char *wanted, const char *with_values) {
     if (word[0] != '-' || word[1] == '-')
-        return NULL;
+        return nullptr;
     const char *letter = strpbrk(word, text_format("%s%s", wanted, with_values));
-    return letter && strchr(wanted, *letter) ? letter : NULL;
+    return letter && strchr(wanted, *letter) ? letter : nullptr;
 }
 
 static long ninja_failures(Words options) {
@@ -39,7 +41,7 @@ static long ninja_failures(Words options) {
     for (size_t i = 0; i < options.count; i++) {
         const char *letter = find_letter(options.items[i], "k", "Cdfjltw");
         if (letter && (letter[1] || i + 1 < options.count))
-            allowed = strtol(letter[1] ? letter + 1 : options.items[i + 1], NULL, 10);
+            allowed = strtol(letter[1] ? letter + 1 : options.items[i + 1], nullptr, 10);
     }
     return MAX(allowed, 0);
 }
@@ -76,7 +78,7 @@ void window_announce(Window window) {
            1);
 }
 
-Window window_announced(void) {
+Window window_announced() {
     const char *value = getenv(VARIABLE);
     Words words = words_split(value ? value : "", " ");
     return (Window){words_have(words, "wide"), words_have(words, "jobserver"),

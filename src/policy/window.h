@@ -28,4 +28,4 @@ long window_failures_allowed(bool is_ninja, Words options);
 
 // Tells every launcher below this process.
 void window_announce(Window window);
-Window window_announced(void);
+Window window_announced();

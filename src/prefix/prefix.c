@@ -22,7 +22,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { NOT_FOUND = 127 };
+constexpr int NOT_FOUND = 127;
 
 static bool is_launcher(const char *program) {
     return TEXT_IS_ANY(path_name(program), "ccache", "sccache", "distcc", "icecc");
@@ -59,22 +59,22 @@ void prefix_run_if_called(char **arguments) {
         return;
     run_if_taken_for_cxx(arguments + 1);
     if (text_ends(called, "forge/" TREE_PREFIX_NAME))
-        setenv(PROJECT_VARIABLE, path_parent(path_parent(path_absolute(called, NULL))), 1);
+        setenv(PROJECT_VARIABLE, path_parent(path_parent(path_absolute(called, nullptr))), 1);
     else if (!may_be_compiler(arguments[1]))
         return;
     prefix_run(words_from(arguments + 1));
 }
 
 // make enters a folder for each part of a build, and they are all one.
-static const char *folder_of_build(void) {
+static const char *folder_of_build() {
     char folder[PATH_MAX];
     pid_t tool = lifeline_of_this_process().outermost.pid;
     return tool > 0 && realpath(text_format("/proc/%d/cwd", tool), folder)
                ? text_format("%s", folder)
-               : path_absolute(".", NULL);
+               : path_absolute(".", nullptr);
 }
 
-static const char *choose_tree(void) {
+static const char *choose_tree() {
     const char *given = getenv(PROJECT_VARIABLE);
     if (given && project_exists(given))
         return given;
@@ -83,8 +83,8 @@ static const char *choose_tree(void) {
 }
 
 // The writer may be another compiler, which needs a slot before this one may take the last.
-static void read_input_first(void) {
-    Bytes input = {0};
+static void read_input_first() {
+    Bytes input = {};
     int copy = memfd_create("input", 0);
     if (!file_drain(STDIN_FILENO, SIZE_MAX, &input) || !file_send(copy, input) ||
         lseek(copy, 0, SEEK_SET) != 0 || dup2(copy, STDIN_FILENO) < 0)
@@ -110,7 +110,7 @@ static Words with_debug_info(const JobContext *context, Words command, const cha
     const Rule *rule =
         settings->rules.count
             ? rule_for(&settings->rules, project_source_name(&context->project, source))
-            : NULL;
+            : nullptr;
     long request = rule ? rule->debug_info : UNSET;
     if (is_named_shader_compiler(command.items[0]))
         return shader_with_debug_info(command, settings, request);
@@ -125,7 +125,7 @@ void prefix_run(Words command) {
     if (!(command.items[0] = (char *)find_real_compiler(program)))
         fail(NOT_FOUND, "%s: no such compiler%s", program,
              strchr(program, '/') && !path_exists(program) ? "" : " on the PATH");
-    LaunchRequest request = {0};
+    LaunchRequest request = {};
     if (budget_is_marked_held() || !read_request(command, &request))
         exec_untouched(command);
     if (!(request.build_dir = choose_tree())) {
@@ -153,10 +153,10 @@ bool prefix_holds_back(Words command) {
         if (command.count < 2 || text_starts(command.items[1], "launch"))
             return command.count > 1;
         command = words_from(command.items + 1);
-        return may_be_compiler(command.items[0]) && read_request(command, &(LaunchRequest){0});
+        return may_be_compiler(command.items[0]) && read_request(command, &(LaunchRequest){});
     }
     command = is_ours ? command : wrapper_skip(command);
     path = path_find_program(command.items[0], getenv("PATH"));
     return is_named_compiler(path) && (is_ours || can_be_intercepted(path)) &&
-           read_request(command, &(LaunchRequest){0});
+           read_request(command, &(LaunchRequest){});
 }

@@ -10,6 +10,6 @@
 // Returns only if this process was not started in one of the first two ways.
 void prefix_run_if_called(char **arguments);
 // `command` starts with the compiler, or with another launcher.
-_Noreturn void prefix_run(Words command);
+[[noreturn]] void prefix_run(Words command);
 // Whether the ledger will hold this command back, when compilers are intercepted.
 bool prefix_holds_back(Words command);

@@ -8,14 +8,14 @@
 bool shader_read(Words command, LaunchRequest *request) {
     const char *output = words_value(command, "-o");
     request->reads_input = words_have(command, "--stdin");
-    request->source = request->reads_input ? "-" : NULL;
+    request->source = request->reads_input ? "-" : nullptr;
     for (size_t i = 1; i < command.count && !request->source; i++)
         if (*command.items[i] != '-' && strchr(path_name(command.items[i]), '.') &&
             !TEXT_IS_ANY(command.items[i - 1], "-o", "--depfile") && path_exists(command.items[i]))
             request->source = command.items[i];
     request->object = output && !text_starts(output, "/dev/") ? output : "";
     request->obstacle = "shaders are not cached";
-    return request->source != NULL;
+    return request->source != nullptr;
 }
 
 static DebugInfo level_of(const char *flag) {
@@ -47,7 +47,7 @@ Words shader_with_debug_info(Words command, const Settings *settings, long reque
     // less.
     if (request == UNSET && !words_have(command, "-g0"))
         request = limit;
-    Words rest = {0};
+    Words rest = {};
     for (size_t i = 0; i < command.count; i++) {
         request = MAX(request, (long)level_of(command.items[i]));
         if (!level_of(command.items[i]))

@@ -36,11 +36,11 @@ static bool has_any(Words flags, const char *names) {
 }
 
 static Parts parts_of_nvcc(Words command) {
-    Parts parts = {0};
-    NvccOptions options = nvcc_call_options(command.items + 1, NULL);
+    Parts parts = {};
+    NvccOptions options = nvcc_call_options(command.items + 1, nullptr);
     for (const NvccOption *option = options.items; option < options.items + options.count;
          option++) {
-        const char *name = option->flag ? option->flag->short_name : NULL;
+        const char *name = option->flag ? option->flag->short_name : nullptr;
         words_add(*option->word == '-' && option->word[1] ? &parts.flags : &parts.inputs,
                   option->word);
         parts.output = text_equal(name, "-o") ? option->value : parts.output;
@@ -59,7 +59,7 @@ static bool takes_next_word(const char *flag) {
 }
 
 static Parts parts_of_gcc(Words command) {
-    Parts parts = {0};
+    Parts parts = {};
     Words words = flags_of_compiler(command);
     for (size_t i = 1; i < words.count; i++) {
         const char *word = words.items[i];
@@ -81,7 +81,7 @@ static bool is_source(const Parts *parts, const char *input) {
 // CMake, Meson and autoconf try the compiler on files of their own, many of which are meant to
 // fail. Where the source is not in their scratch folder, the output is.
 static bool is_trial(const char *file) {
-    const char *path = path_absolute(file, NULL);
+    const char *path = path_absolute(file, nullptr);
     return strstr(path, "/CMakeFiles/CMakeTmp/") || strstr(path, "/CMakeFiles/CMakeScratch/") ||
            strstr(path, "/CompilerId") || strstr(path, "/meson-private/") ||
            text_starts(path_name(path), "conftest.");
@@ -105,12 +105,12 @@ static bool is_left_alone(const Parts *parts) {
             is_special_file(parts->output));
 }
 
-// NULL for a command that links.
+// Null for a command that links.
 static const char *suffix_of_output(const Parts *parts) {
     for (size_t i = 0; i < COUNT_OF(PHASES); i++)
         if (has_any(parts->flags, PHASES[i].names))
             return PHASES[i].suffix;
-    return NULL;
+    return nullptr;
 }
 
 static const char *obstacle_in(const Parts *parts, const char *source) {
@@ -127,14 +127,14 @@ static const char *obstacle_in(const Parts *parts, const char *source) {
     if (text_equal(parts->output, "/dev/null") ||
         has_any(parts->flags, "-fsyntax-only -clean --clean-targets"))
         return "it writes no object";
-    return NULL;
+    return nullptr;
 }
 
 bool shape_read(Words command, LaunchRequest *request) {
     Parts parts = is_named_nvcc(command.items[0]) ? parts_of_nvcc(command) : parts_of_gcc(command);
     if (is_left_alone(&parts))
         return false;
-    const char *suffix = suffix_of_output(&parts), *source = NULL;
+    const char *suffix = suffix_of_output(&parts), *source = nullptr;
     request->only_preprocesses =
         has_any(parts.flags, "-E --preprocess -M --generate-dependencies -MM "
                              "--generate-nonsystem-dependencies");
@@ -143,7 +143,7 @@ bool shape_read(Words command, LaunchRequest *request) {
         if (suffix || request->only_preprocesses || is_source(&parts, parts.inputs.items[i]))
             source = parts.inputs.items[i];
     request->source = source;
-    request->obstacle = source ? obstacle_in(&parts, source) : NULL;
+    request->obstacle = source ? obstacle_in(&parts, source) : nullptr;
     // An interrupted job removes its object, so one is named only where it is certain.
     if (parts.output && !parts.moves_output && !TEXT_IS_ANY(parts.output, "-", "/dev/null"))
         request->object = parts.output;

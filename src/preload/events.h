@@ -1,7 +1,6 @@
 // The log that the preloaded library writes. Each event is one of these letters, a text and a NUL.
 #pragma once
 
-#include <stdbool.h>
 #include <time.h>
 
 #define TRACE_LOG_VARIABLE "FORGE_TRACE_LOG"

@@ -2,19 +2,18 @@
 #include "preload/huge_pages.h"
 
 #include <errno.h>
-#include <stdbool.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-enum { HUGE_PAGE_BYTES = 2 << 20 };
+constexpr int HUGE_PAGE_BYTES = 2 << 20;
 
 // Not through getenv, which would put the variable into the compile's key.
-static bool is_asked_for(void) {
+static bool is_asked_for() {
     for (char **entry = environ; entry && *entry; entry++)
         if (strncmp(*entry, TUNABLES_VARIABLE "=", sizeof TUNABLES_VARIABLE) == 0)
-            return strstr(*entry, HUGE_PAGES_SETTING) != NULL;
+            return strstr(*entry, HUGE_PAGES_SETTING) != nullptr;
     return false;
 }
 
@@ -29,7 +28,7 @@ static void *map_with_huge_pages(void *address, size_t size, int protection, int
 }
 
 #define EXPORT_AS(name)                                                                            \
-    extern __typeof__(map_with_huge_pages) huge_##name __asm__(#name)                              \
+    extern typeof(map_with_huge_pages) huge_##name __asm__(#name)                                  \
         __attribute__((alias("map_with_huge_pages"), visibility("default")))
 EXPORT_AS(mmap);
 EXPORT_AS(mmap64);

@@ -14,7 +14,7 @@ static const char *name_of(const char *path) {
     return strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
 }
 
-__attribute__((constructor)) static void hand_to_helper(int count, char **arguments) {
+[[gnu::constructor]] static void hand_to_helper(int count, char **arguments) {
     char *helper = getenv(INTERCEPT_HELPER_VARIABLE), *names = getenv(INTERCEPT_NAMES_VARIABLE);
     char *program = (char *)getauxval(AT_EXECFN); // NOLINT(performance-no-int-to-ptr)
     // Only glibc gives a constructor the arguments. In a script they start with the interpreter.
@@ -28,5 +28,5 @@ __attribute__((constructor)) static void hand_to_helper(int count, char **argume
     words[2] = program;
     for (int i = 1; i <= count; i++)
         words[i + 2] = arguments[i];
-    execv(helper, words);
+    execv(helper, words); // NOLINT(clang-analyzer-optin.taint.GenericTaint): the user's own choice
 }

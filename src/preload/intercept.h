@@ -1,7 +1,6 @@
 // What the intercepting library and the helper agree on.
 #pragma once
 
-#include <stdbool.h>
 #include <string.h>
 
 #define INTERCEPT_HELPER_VARIABLE "FORGE_INTERCEPTOR"
@@ -11,8 +10,7 @@
 // Whether a program's file name is one of these, apart from a target in front and a version behind,
 // as in x86_64-linux-gnu-g++-12, or the ending of one that a script has displaced, as in nvcc.real.
 static inline bool is_named_one_of(const char *name, const char *names) {
-    const char *end = name + strlen(name), *dash = strrchr(name, '-'),
-               *dot = strrchr(name, '.');
+    const char *end = name + strlen(name), *dash = strrchr(name, '-'), *dot = strrchr(name, '.');
     if (dash && dash[1] && !dash[1 + strspn(dash + 1, "0123456789.")])
         end = dash;
     else if (dot && (strcmp(dot, ".real") == 0 || strcmp(dot, ".orig") == 0))

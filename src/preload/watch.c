@@ -9,7 +9,6 @@
 #include <fcntl.h>
 #include <link.h>
 #include <stdarg.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/auxv.h>
@@ -24,12 +23,13 @@
     __attribute__((visibility("default"))) type watch_##name(__VA_ARGS__) __asm__(#name);          \
     type watch_##name(__VA_ARGS__)
 #define ALSO_AS(name, original)                                                                    \
-    extern __typeof__(watch_##original) watch_##name __asm__(#name)                                \
+    extern typeof(watch_##original) watch_##name __asm__(#name)                                    \
         __attribute__((alias(#original), visibility("default")))
-#define NEXT(name) ((__typeof__(&watch_##name))dlsym(RTLD_NEXT, #name))
+#define NEXT(name) ((typeof(&watch_##name))dlsym(RTLD_NEXT, #name))
 
 // Out of the way of descriptors that a program numbers itself.
-enum { FIRST_LOG_DESCRIPTOR = 20, STAMP_BYTES = 24 };
+constexpr int FIRST_LOG_DESCRIPTOR = 20;
+constexpr int STAMP_BYTES = 24;
 
 static int log_file = -1;
 
@@ -107,7 +107,7 @@ ALSO_AS(__open64_2, open);
 
 EXPORT(FILE *, fopen, const char *path, const char *mode) {
     FILE *stream = NEXT(fopen)(path, mode);
-    log_opening(AT_FDCWD, path, stream ? fileno(stream) : -1, strpbrk(mode, "wa+") != NULL);
+    log_opening(AT_FDCWD, path, stream ? fileno(stream) : -1, strpbrk(mode, "wa+") != nullptr);
     return stream;
 }
 ALSO_AS(fopen64, fopen);
@@ -137,8 +137,7 @@ EXPORT(int, stat, const char *path, struct stat *status) {
 ALSO_AS(stat64, stat);
 
 // What programs built for glibc before 2.33 call.
-EXPORT(int, __xstat, int version, const char *path, struct stat *status) {
-    (void)version;
+EXPORT(int, __xstat, int, const char *path, struct stat *status) {
     return watch_stat(path, status);
 }
 ALSO_AS(__xstat64, __xstat);
@@ -165,13 +164,12 @@ EXPORT(char *, realpath, const char *path, char *buffer) {
     return resolved;
 }
 
-EXPORT(char *, __realpath_chk, const char *path, char *buffer, size_t size) {
-    (void)size;
+EXPORT(char *, __realpath_chk, const char *path, char *buffer, size_t) {
     return watch_realpath(path, buffer);
 }
 
 EXPORT(char *, canonicalize_file_name, const char *path) {
-    return watch_realpath(path, NULL);
+    return watch_realpath(path, nullptr);
 }
 
 EXPORT(void *, opendir, const char *path) {
@@ -189,12 +187,12 @@ EXPORT(char *, getenv, const char *name) {
     for (char **entry = environ; entry && *entry; entry++)
         if (strncmp(*entry, name, length) == 0 && (*entry)[length] == '=')
             return *entry + length + 1;
-    return NULL;
+    return nullptr;
 }
 
 // GCC and Clang ask for the date only when a macro needs it. NVIDIA's tools ask whenever they
 // start, but are given text that is preprocessed already.
-static void log_date(void) {
+static void log_date() {
     const char *name = program_invocation_short_name;
     if (strcmp(name, "cicc") != 0 && strcmp(name, "cudafe++") != 0)
         log_event(EVENT_DOUBT, "", "uses __DATE__, __TIME__ or __TIMESTAMP__");
@@ -210,20 +208,19 @@ EXPORT(struct tm *, localtime_r, const time_t *when, struct tm *parts) {
     return NEXT(localtime_r)(when, parts);
 }
 
-static int log_library(struct dl_phdr_info *library, size_t size, void *unused) {
-    (void)size, (void)unused;
+static int log_library(struct dl_phdr_info *library, size_t, void *) {
     if (*library->dlpi_name == '/')
         log_event(EVENT_PROGRAM, "", library->dlpi_name);
     return 0;
 }
 
-__attribute__((constructor)) static void start(void) {
+[[gnu::constructor]] static void start() {
     int cause = errno;
     const char *path = watch_getenv(TRACE_LOG_VARIABLE), *job = watch_getenv(JOB_VARIABLE);
     const char *program = (const char *)getauxval(AT_EXECFN); // NOLINT(performance-no-int-to-ptr)
     bool is_stand_in = job && strncmp(program, job, strlen(job)) == 0;
     // What the driver does to list the GPUs is beside the point: the key holds that list.
-    bool lists_gpus = strstr(program, "__nvcc_device_query") != NULL;
+    bool lists_gpus = strstr(program, "__nvcc_device_query") != nullptr;
     int opened = path && !is_stand_in && !lists_gpus
                      ? (int)syscall(SYS_openat, AT_FDCWD, path, O_WRONLY | O_APPEND)
                      : -1;
@@ -231,7 +228,7 @@ __attribute__((constructor)) static void start(void) {
         log_file = fcntl(opened, F_DUPFD_CLOEXEC, FIRST_LOG_DESCRIPTOR);
         close(opened);
         log_event(EVENT_PROGRAM, "", program);
-        dl_iterate_phdr(log_library, NULL);
+        dl_iterate_phdr(log_library, nullptr);
     }
     errno = cause;
 }

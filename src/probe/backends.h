@@ -10,4 +10,4 @@ json_t *measure_cpu(long workers, bool refresh);
 
 // The device alone, not measured. This one is safe in any process.
 json_t *describe_cpu(long workers);
-bool first_gpu_is_busy(void);
+bool first_gpu_is_busy();

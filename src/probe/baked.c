@@ -42,7 +42,7 @@ static json_t *baked_values(const json_t *profile, const json_t *device) {
 }
 
 Bytes baked_header(const json_t *profile, const json_t *device) {
-    Bytes header = {0};
+    Bytes header = {};
     bytes_format(&header,
                  "/* Written by forge-parallel. A figure of 0 is unsupported or not measured. */\n"
                  "#ifndef FORGE_DEVICE_H\n#define FORGE_DEVICE_H\n\n");
@@ -59,7 +59,7 @@ Bytes baked_header(const json_t *profile, const json_t *device) {
 
 Bytes baked_cmake(const json_t *profile, const json_t *device) {
     const json_t *devices = json_object_get(profile, "devices");
-    Words architectures = {0};
+    Words architectures = {};
     for (size_t i = 0; i < json_array_size(devices); i++) {
         char *architecture =
             text_format("%.0f", json_number_at(json_array_get(devices, i), "architecture"));
@@ -69,7 +69,7 @@ Bytes baked_cmake(const json_t *profile, const json_t *device) {
     json_t *values = baked_values(profile, device), *value;
     json_object_set_new(values, "FORGE_CUDA_ARCHITECTURES",
                         json_string(words_join(architectures, ";")));
-    Bytes script = {0};
+    Bytes script = {};
     bytes_format(&script, "# Written by forge-parallel.\n");
     const char *name;
     json_object_foreach(values, name, value) {

@@ -15,7 +15,7 @@
 #include <unistd.h>
 
 // Items that a worker takes at a time.
-enum { DEPTH = 64 };
+constexpr int DEPTH = 64;
 static const double SAMPLE_SECONDS = 0.02;
 
 typedef struct {
@@ -29,7 +29,7 @@ static struct {
     Worker *workers;
     size_t count;
     pthread_barrier_t start, end;
-    CpuKernel *kernel; // NULL for an empty launch
+    CpuKernel *kernel; // Null for an empty launch
     bool has_filled_buffers, is_over;
 } crew;
 
@@ -46,8 +46,8 @@ static void pin_to_nth_cpu(size_t nth) {
     sched_setaffinity(0, sizeof own, &own);
 }
 
-static double thread_cpu_seconds(void) {
-    struct timespec used = {0};
+static double thread_cpu_seconds() {
+    struct timespec used = {};
     clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
     return (double)used.tv_sec + (double)used.tv_nsec * 1e-9;
 }
@@ -63,7 +63,7 @@ static void *work_until_over(void *argument) {
         worker->cpu_seconds = crew.kernel ? thread_cpu_seconds() - used : 0;
         pthread_barrier_wait(&crew.end);
     }
-    return NULL;
+    return nullptr;
 }
 
 static double fill_buffers(CpuWork work) {
@@ -79,12 +79,11 @@ static void launch(CpuKernel *kernel, long iterations) {
     pthread_barrier_wait(&crew.end);
 }
 
-static Sample run_on_cpu(const char *figure, Launch unused, long iterations) {
-    (void)unused;
+static Sample run_on_cpu(const char *figure, Launch, long iterations) {
     if (text_equal(figure, "launch_overhead")) {
         double started = clock_now();
         for (long i = 0; i < iterations; i++)
-            launch(NULL, 0);
+            launch(nullptr, 0);
         return (Sample){.seconds = clock_now() - started, .amount = (double)iterations};
     }
     // Not before, as this takes longest where the CPU is busy, and the first peak finds that out.
@@ -104,44 +103,45 @@ static Sample run_on_cpu(const char *figure, Launch unused, long iterations) {
 }
 
 static json_t *measure_with_crew(const Backend *backend, const json_t *description) {
-    crew.count = (size_t)backend->limits.units;
+    crew.count = (size_t)MAX(backend->limits.units, 1);
     crew.workers = arena_alloc(crew.count * sizeof(Worker));
     // Several times the last cache, and more for many cores, which have several of those.
     uint64_t wanted = MAX(256 * MIB, MAX(8 * (uint64_t)MAX(sysconf(_SC_LEVEL3_CACHE_SIZE), 0),
                                          32 * MIB * crew.count));
     size_t each =
         MAX(MIN(MIN(wanted, 4 * GIB), host_free_memory().bytes / 4) / crew.count / MIB, 1) * MIB;
-    char *memory = mmap(NULL, 2 * each * crew.count, PROT_READ | PROT_WRITE,
+    char *memory = mmap(nullptr, 2 * each * crew.count, PROT_READ | PROT_WRITE,
                         MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (memory == MAP_FAILED)
         fail_errno("allocate", "the buffers to measure with");
     madvise(memory, 2 * each * crew.count, MADV_HUGEPAGE);
-    pthread_barrier_init(&crew.start, NULL, (unsigned)crew.count + 1);
-    pthread_barrier_init(&crew.end, NULL, (unsigned)crew.count + 1);
+    pthread_barrier_init(&crew.start, nullptr, (unsigned)crew.count + 1);
+    pthread_barrier_init(&crew.end, nullptr, (unsigned)crew.count + 1);
     for (size_t i = 0; i < crew.count; i++) {
         crew.workers[i] = (Worker){
             .index = i, .work = {memory + 2 * i * each, memory + (2 * i + 1) * each, each, 0}};
-        if (pthread_create(&crew.workers[i].thread, NULL, work_until_over, &crew.workers[i]) != 0)
+        if (pthread_create(&crew.workers[i].thread, nullptr, work_until_over, &crew.workers[i]) !=
+            0)
             fail(EXIT_FAILURE, "cannot start %zu workers", crew.count);
     }
-    launch(NULL, 0);
+    launch(nullptr, 0);
     json_t *device = measure_device(backend, description);
     crew.is_over = true;
     pthread_barrier_wait(&crew.start);
     for (size_t i = 0; i < crew.count; i++)
-        pthread_join(crew.workers[i].thread, NULL);
+        pthread_join(crew.workers[i].thread, nullptr);
     munmap(memory, 2 * each * crew.count);
     return device;
 }
 
 static const char *cpu_fact(const char *label) {
     const char *line = strstr(file_text("/proc/cpuinfo"), label),
-               *value = line ? strstr(line, ": ") : NULL;
+               *value = line ? strstr(line, ": ") : nullptr;
     return value ? text_copy(value + 2, strcspn(value + 2, "\n")) : "";
 }
 
 // Virtual machines give one name to several generations, and Arm's processors have none.
-static json_t *cpu_model(void) {
+static json_t *cpu_model() {
     const char *facts =
         text_format("%s %s %s %s %s", cpu_fact("vendor_id"), cpu_fact("cpu family"),
                     cpu_fact("model\t"), cpu_fact("CPU implementer"), cpu_fact("CPU part"));
@@ -173,7 +173,7 @@ json_t *measure_cpu(long workers, bool refresh) {
     hash_bytes(&key, "device", json_line(device));
     hash_text(&key, "features", cpu_fact("flags"));
     hash_text(&key, "machine", file_text("/etc/machine-id")); // a home folder may serve a cluster
-    json_t *profile = refresh ? NULL : remembered_profile(key);
+    json_t *profile = refresh ? nullptr : remembered_profile(key);
     if (!profile) {
         json_t *measured = measure_with_crew(&backend, device);
         profile = profile_of(json_pack("[o]", measured ? measured : device_found_busy(device)));

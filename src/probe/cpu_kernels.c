@@ -5,7 +5,7 @@
 #include <stdint.h>
 
 // Two units with a latency of four need eight chains. Twelve still fit in sixteen registers.
-enum { CHAINS = 12 };
+constexpr int CHAINS = 12;
 
 // Unknown to the compiler, so that nothing is computed ahead.
 static volatile int unknown_three = 3;
@@ -15,7 +15,7 @@ static volatile int unknown_three = 3;
 #define ARITHMETIC(name, target, width, Type, step)                                                \
     target static double name##_##width(CpuWork work) {                                            \
         typedef Type Vector __attribute__((vector_size(width)));                                   \
-        Vector zero = {0}, term = zero + (Type)unknown_three, factor = zero - (zero + 1) / term,   \
+        Vector zero = {}, term = zero + (Type)unknown_three, factor = zero - (zero + 1) / term,    \
                chains[CHAINS];                                                                     \
         UNROLLED for (int i = 0; i < CHAINS; i++) chains[i] = term + (Type)i;                      \
         for (long left = work.iterations; left; left--) {                                          \
@@ -68,7 +68,7 @@ static CpuKernel *const *choose_kernels(int *width) {
     return *width = 16, KERNELS_16;
 }
 
-int cpu_vector_bytes(void) {
+int cpu_vector_bytes() {
     int width;
     choose_kernels(&width);
     return width;
@@ -79,5 +79,5 @@ CpuKernel *cpu_kernel_for(const char *figure) {
     for (size_t i = 0; i < COUNT_OF(FIGURES); i++)
         if (text_equal(figure, FIGURES[i]))
             return choose_kernels(&width)[i];
-    return NULL;
+    return nullptr;
 }

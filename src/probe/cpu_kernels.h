@@ -12,6 +12,6 @@ typedef struct {
 // Returns the operations done or the bytes moved.
 typedef double CpuKernel(CpuWork work);
 
-int cpu_vector_bytes(void);
-// NULL if there is none for this figure.
+int cpu_vector_bytes();
+// Null if there is none for this figure.
 CpuKernel *cpu_kernel_for(const char *figure);

@@ -14,7 +14,7 @@ static void *find(void *library, const char *name) {
     return function;
 }
 
-void cuda_start(void) {
+void cuda_start() {
     void *library = dlopen("libcuda.so.1", RTLD_NOW);
     if (!library)
         fail(EXIT_FAILURE, "there is no NVIDIA driver (%s)", dlerror());
@@ -24,7 +24,7 @@ void cuda_start(void) {
 }
 
 void cuda_check(const char *function, int status) {
-    const char *text = NULL;
+    const char *text = nullptr;
     if (!status)
         return;
     cuda_driver.cuGetErrorString(status, &text);

@@ -5,16 +5,14 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum {
-    CUDA_MAX_THREADS_PER_BLOCK = 1,
-    CUDA_MAX_GRID_DIM_X = 5,
-    CUDA_WARP_SIZE = 10,
-    CUDA_MULTIPROCESSOR_COUNT = 16,
-    CUDA_COMPUTE_CAPABILITY_MAJOR = 75,
-    CUDA_COMPUTE_CAPABILITY_MINOR = 76,
-    CUDA_STREAM_NON_BLOCKING = 1,
-    CUDA_UUID_BYTES = 16
-};
+constexpr int CUDA_MAX_THREADS_PER_BLOCK = 1;
+constexpr int CUDA_MAX_GRID_DIM_X = 5;
+constexpr int CUDA_WARP_SIZE = 10;
+constexpr int CUDA_MULTIPROCESSOR_COUNT = 16;
+constexpr int CUDA_COMPUTE_CAPABILITY_MAJOR = 75;
+constexpr int CUDA_COMPUTE_CAPABILITY_MINOR = 76;
+constexpr int CUDA_STREAM_NON_BLOCKING = 1;
+constexpr int CUDA_UUID_BYTES = 16;
 
 #define CUDA_FUNCTIONS(X)                                                                          \
     X(cuGetErrorString, int, const char **)                                                        \
@@ -52,7 +50,7 @@ typedef struct {
 extern CudaDriver cuda_driver;
 
 // Both exit, with the reason, on any failure.
-void cuda_start(void);
+void cuda_start();
 void cuda_check(const char *function, int status);
 
 #define CUDA(function, ...) cuda_check(#function, cuda_driver.function(__VA_ARGS__))

@@ -18,7 +18,7 @@ static const char KERNEL_SOURCE[] = {
 
 // Large enough that the caches and the start and end of a launch are lost in it.
 static const size_t LARGEST_BUFFER = 2 * GIB;
-enum { MOST_QUEUED_LAUNCHES = 400 };
+constexpr int MOST_QUEUED_LAUNCHES = 400;
 static const double SAMPLE_SECONDS = 0.002;
 // Tensor cores under steady load reach the power limit, and each figure would then depend on how
 // hard the one before it ran.
@@ -34,7 +34,7 @@ static void enqueue(void *kernel, Launch launch, uint64_t amount, long launches)
     void *arguments[] = {&gpu.in, &gpu.out, &amount, &gpu.operations};
     for (long i = 0; i < launches; i++)
         CUDA(cuLaunchKernel, kernel, (unsigned)launch.grid_size, 1, 1, (unsigned)launch.block_size,
-             1, 1, 0, gpu.stream, arguments, NULL);
+             1, 1, 0, gpu.stream, arguments, nullptr);
 }
 
 // Returns the seconds that the launches took, by the device's own clock.
@@ -58,7 +58,7 @@ static Sample time_empty_launches(void *empty, Launch launch, long count) {
     CUDA(cuStreamCreate, &gpu.stream, CUDA_STREAM_NON_BLOCKING);
     enqueue(copy, launch, gpu.buffer_bytes, 2);
     double seconds = launch_timed(empty, (Launch){1, 1, 0}, 0, count);
-    gpu.stream = NULL; // it goes with the context
+    gpu.stream = nullptr; // it goes with the context
     return (Sample){.seconds = seconds, .amount = (double)count};
 }
 
@@ -174,9 +174,9 @@ static json_t *probe_gpu(int ordinal, const char *nvcc, bool refresh, double dri
     hash_bytes(&key, "uuid", (Bytes){uuid, sizeof uuid, 0});
     hash_text(&key, text_format("driver %d", driver_version),
               file_text("/proc/driver/nvidia/version"));
-    json_t *known = refresh ? NULL : remembered_profile(key);
+    json_t *known = refresh ? nullptr : remembered_profile(key);
     if (known)
-        return profile_device(known, NULL);
+        return profile_device(known, nullptr);
     if (gpu_is_busy(uuid, driver_started))
         return device_found_busy(device);
     json_t *measured = measure_gpu(handle, compile_kernels(nvcc, architecture), &backend, device);
@@ -186,7 +186,7 @@ static json_t *probe_gpu(int ordinal, const char *nvcc, bool refresh, double dri
     return measured;
 }
 
-bool first_gpu_is_busy(void) {
+bool first_gpu_is_busy() {
     int handle;
     char uuid[CUDA_UUID_BYTES];
     cuda_start();

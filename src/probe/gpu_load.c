@@ -8,7 +8,8 @@
 #include <unistd.h>
 
 // Less leaves gaps for the best of several short runs, and may be only a desktop being drawn.
-enum { BUSY_PERCENT = 50, POLL_MICROSECONDS = 100000 };
+constexpr int BUSY_PERCENT = 50;
+constexpr int POLL_MICROSECONDS = 100000;
 // A reading covers up to the last second, and is renewed as often. So our own work, or the
 // driver's scrubbing of memory as it starts, can show for two.
 static const double FADING_SECONDS = 2;
@@ -31,7 +32,7 @@ static struct {
     int (*memory)(void *device, Memory *);
 } nvml;
 
-static bool nvml_start(void) {
+static bool nvml_start() {
     void *library = dlopen("libnvidia-ml.so.1", RTLD_NOW);
     return library && (nvml.start = dlsym(library, "nvmlInit_v2")) &&
            (nvml.stop = dlsym(library, "nvmlShutdown")) &&
@@ -50,7 +51,7 @@ static const char *uuid_text(const char *uuid) {
 }
 
 static bool looks_busy(void *device) {
-    Utilization utilization = {0};
+    Utilization utilization = {};
     Memory memory = {.version = sizeof memory | 2U << 24};
     return nvml.utilization(device, &utilization) == 0 && utilization.gpu >= BUSY_PERCENT &&
            nvml.memory(device, &memory) == 0 && memory.used >= SMALLEST_CONTEXT;

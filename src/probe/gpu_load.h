@@ -1,8 +1,6 @@
 // Whether another program is running kernels on a GPU, as the driver's NVML library reports it.
 #pragma once
 
-#include <stdbool.h>
-
 // `uuid` is from the CUDA driver. Nothing of ours may have run on the device since `quiet_since`,
 // or still hold a context on it. A true answer can take two seconds. Where NVML is missing or will
 // not say, as under MIG, the answer is false.

@@ -5,9 +5,12 @@
 
 #include <stdlib.h>
 
-enum { SAMPLES = 10, SWEEP_SAMPLES = 2, ASSUMED_UNITS = 64, BASELINE_BLOCKS_PER_UNIT = 32 };
+constexpr int SAMPLES = 10;
+constexpr int SWEEP_SAMPLES = 2;
+constexpr int ASSUMED_UNITS = 64;
+constexpr int BASELINE_BLOCKS_PER_UNIT = 32;
 
-enum { TRIES_PER_SAMPLE = 3 };
+constexpr int TRIES_PER_SAMPLE = 3;
 // The share of a sample that may be lost to other work.
 static const double MOST_WAITING = 0.2;
 
@@ -94,16 +97,16 @@ static Launch sweep(const Backend *backend, const char *figure) {
     return best;
 }
 
-// NULL if the device is busy.
+// Null if the device is busy.
 static json_t *measure_figure(const Backend *backend, const char *figure, Launch launch) {
     long iterations = calibrate(backend, figure, launch);
     if (!iterations)
         return json_string("unsupported");
     double rate = best_rate(backend, figure, launch, iterations, SAMPLES);
     if (rate <= 0)
-        return NULL;
+        return nullptr;
     double value = text_equal(figure, "launch_overhead") ? 1 / rate : rate;
-    return json_real(strtod(text_format("%.4g", value), NULL));
+    return json_real(strtod(text_format("%.4g", value), nullptr));
 }
 
 json_t *measure_device(const Backend *backend, const json_t *description) {
@@ -122,7 +125,7 @@ json_t *measure_device(const Backend *backend, const json_t *description) {
             record_launch(device, launch);
         json_t *figure = measure_figure(backend, field->key, launch);
         if (!figure)
-            return NULL;
+            return nullptr;
         json_object_set_new(device, field->key, figure);
     }
     json_object_set_new(device, "measured", json_true());

@@ -31,5 +31,5 @@ Launch baseline_launch(DeviceLimits limits);
 // A profile's device, not measured yet.
 json_t *describe_device(const char *name, const char *kind, int architecture, DeviceLimits limits,
                         Launch launch);
-// A copy with every figure and the best launch parameters; NULL if too many samples were disturbed.
+// A copy with every figure and the best launch parameters; null if too many samples were disturbed.
 json_t *measure_device(const Backend *backend, const json_t *description);

@@ -25,13 +25,14 @@ static bool fingerprint_gpus(Hash *key) {
     hash_text(key, "cgroup, which may hide devices", file_text("/proc/self/cgroup"));
     for (size_t i = 0; i < COUNT_OF(VARIABLES); i++)
         hash_text(key, VARIABLES[i], getenv(VARIABLES[i]));
-    glob_t found = {0};
-    glob("{/dev/nvidia[0-9]*,/proc/driver/nvidia/gpus/*}", GLOB_BRACE, NULL, &found);
+    glob_t found = {};
+    glob("{/dev/nvidia[0-9]*,/proc/driver/nvidia/gpus/*}", GLOB_BRACE, nullptr, &found);
     for (size_t i = 0; i < found.gl_pathc; i++)
         hash_text(key, "device", found.gl_pathv[i]);
     globfree(&found);
     // A MIG slice can be made again, in another size, under the same names.
-    bool has_slices = glob("/proc/driver/nvidia/capabilities/gpu*/mig/gi*", 0, NULL, &found) == 0;
+    bool has_slices =
+        glob("/proc/driver/nvidia/capabilities/gpu*/mig/gi*", 0, nullptr, &found) == 0;
     globfree(&found);
     return *driver && !has_slices;
 }
@@ -46,7 +47,7 @@ static json_t *measure_apart(const Project *project, const Settings *settings,
     Words words = WORDS(path_self(), "measure", request.of_cpu ? "--workers" : "--nvcc",
                         request.of_cpu ? text_format("%ld", budget_threads(settings))
                                        : nvcc_command(project, request.nvcc),
-                        request.refresh ? "--refresh" : NULL);
+                        request.refresh ? "--refresh" : nullptr);
     Child child = child_start((Command){.words = words});
     if (!child_finish_within(&child, settings->probe_timeout))
         return profile_unmeasured(text_format("the probe did not finish in %g s (probe.timeout)",
@@ -60,7 +61,7 @@ static json_t *measure_apart(const Project *project, const Settings *settings,
     if (outcome.status)
         return profile_unmeasured(words_join(
             words_split(bytes_replace(outcome.err, "forge-parallel: ", "").data, "\n"), " "));
-    json_t *profile = json_loads(bytes_text(outcome.out), 0, NULL);
+    json_t *profile = json_loads(bytes_text(outcome.out), 0, nullptr);
     const char *fault = profile ? profile_fault(profile) : "it is not JSON";
     return fault ? profile_unmeasured(text_format("the probe's output makes no sense: %s", fault))
                  : profile;
@@ -72,7 +73,7 @@ bool probe_gpu_is_busy(const Settings *settings) {
            text_equal(bytes_text(child.outcome.out), "busy\n");
 }
 
-// Its devices of the kind asked for. NULL if that is the CPU, which can then be measured instead.
+// Its devices of the kind asked for. Null if that is the CPU, which can then be measured instead.
 static json_t *saved_profile(const char *path, bool of_cpu) {
     json_t *profile = profile_read(path), *kept = json_array(), *device;
     size_t index;
@@ -86,12 +87,12 @@ static json_t *saved_profile(const char *path, bool of_cpu) {
              "FORGE_DEVICE_PROFILE (probe.profile), or ask for the device \"cpu\"",
              path);
     json_object_set_new(profile, "devices", kept);
-    return json_array_size(kept) ? profile : NULL;
+    return json_array_size(kept) ? profile : nullptr;
 }
 
 json_t *probe_profile(const Project *project, const Settings *settings, ProbeRequest request) {
     json_t *saved =
-        settings->probe_profile ? saved_profile(settings->probe_profile, request.of_cpu) : NULL;
+        settings->probe_profile ? saved_profile(settings->probe_profile, request.of_cpu) : nullptr;
     if (saved)
         return saved;
     if (project_fact(project, "cross_compiling"))
@@ -101,7 +102,7 @@ json_t *probe_profile(const Project *project, const Settings *settings, ProbeReq
         return profile_of(json_pack("[o]", describe_cpu(budget_threads(settings))));
     Hash key;
     bool has_fingerprint = !request.of_cpu && fingerprint_gpus(&key);
-    json_t *profile = has_fingerprint && !request.refresh ? remembered_profile(key) : NULL;
+    json_t *profile = has_fingerprint && !request.refresh ? remembered_profile(key) : nullptr;
     if (profile)
         return profile;
     profile = measure_apart(project, settings, request);

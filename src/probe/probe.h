@@ -8,7 +8,7 @@
 typedef struct {
     bool of_cpu, refresh;
     bool needs_no_figures; // a CPU is then only described
-    const char *nvcc;      // or NULL for the project's, else the one on the PATH
+    const char *nvcc;      // or null for the project's, else the one on the PATH
 } ProbeRequest;
 
 // Measures in another process, which may crash or hang without harm. Exits if a GPU is asked for

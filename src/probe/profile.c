@@ -6,19 +6,20 @@
 #include <ctype.h>
 #include <limits.h>
 
-enum { PROFILE_LIMIT = 1 << 20, LONGEST_TEXT = 1024 };
+constexpr int PROFILE_LIMIT = 1 << 20;
+constexpr int LONGEST_TEXT = 1024;
 
 const Field FIELDS[] = {
-    {"name", "DEVICE_NAME", FIELD_TEXT, NULL},
-    {"kind", "DEVICE_KIND", FIELD_TEXT, NULL},
-    {"measured", "DEVICE_MEASURED", FIELD_SWITCH, NULL},
-    {"reason", "DEVICE_REASON", FIELD_TEXT, NULL},
-    {"architecture", "ARCHITECTURE", FIELD_WHOLE, NULL},
-    {"sm_count", "SM_COUNT", FIELD_WHOLE, NULL},
-    {"warp_size", "WARP_SIZE", FIELD_WHOLE, NULL},
-    {"block_size", "BLOCK_SIZE", FIELD_WHOLE, NULL},
-    {"grid_size", "GRID_SIZE", FIELD_WHOLE, NULL},
-    {"vector_bytes", "VECTOR_BYTES", FIELD_WHOLE, NULL},
+    {"name", "DEVICE_NAME", FIELD_TEXT, nullptr},
+    {"kind", "DEVICE_KIND", FIELD_TEXT, nullptr},
+    {"measured", "DEVICE_MEASURED", FIELD_SWITCH, nullptr},
+    {"reason", "DEVICE_REASON", FIELD_TEXT, nullptr},
+    {"architecture", "ARCHITECTURE", FIELD_WHOLE, nullptr},
+    {"sm_count", "SM_COUNT", FIELD_WHOLE, nullptr},
+    {"warp_size", "WARP_SIZE", FIELD_WHOLE, nullptr},
+    {"block_size", "BLOCK_SIZE", FIELD_WHOLE, nullptr},
+    {"grid_size", "GRID_SIZE", FIELD_WHOLE, nullptr},
+    {"vector_bytes", "VECTOR_BYTES", FIELD_WHOLE, nullptr},
     {"peak_f64", "PEAK_F64", FIELD_FIGURE, "op/s"},
     {"peak_f32", "PEAK_F32", FIELD_FIGURE, "op/s"},
     {"peak_f16", "PEAK_F16", FIELD_FIGURE, "op/s"},
@@ -47,24 +48,24 @@ json_t *profile_unmeasured(const char *reason) {
     return profile_of(json_pack("[o]", device));
 }
 
-// NULL if the value will do; else what it must be.
+// Null if the value will do; else what it must be.
 static const char *field_fault(const Field *field, const json_t *value) {
     double number = json_number_value(value);
     bool may_be_zero = TEXT_IS_ANY(field->key, "architecture");
     if (text_equal(field->key, "kind"))
         return json_is_string(value) && TEXT_IS_ANY(json_string_value(value), "gpu", "cpu", "none")
-                   ? NULL
+                   ? nullptr
                    : "\"gpu\", \"cpu\" or \"none\"";
     switch (field->kind) {
     case FIELD_TEXT:
-        return json_is_string(value) && json_string_length(value) <= LONGEST_TEXT ? NULL
+        return json_is_string(value) && json_string_length(value) <= LONGEST_TEXT ? nullptr
                                                                                   : "a short text";
     case FIELD_SWITCH:
-        return json_is_boolean(value) ? NULL : "true or false";
+        return json_is_boolean(value) ? nullptr : "true or false";
     case FIELD_WHOLE:
         return json_is_number(value) && number >= !may_be_zero && number <= INT_MAX &&
                        number == (int)number
-                   ? NULL
+                   ? nullptr
                    : "a positive whole number";
     case FIELD_FIGURE:
         break;
@@ -72,7 +73,7 @@ static const char *field_fault(const Field *field, const json_t *value) {
     bool is_absent =
         !value || json_is_null(value) || text_equal(json_string_value(value), "unsupported");
     return is_absent || (json_is_number(value) && number >= 0)
-               ? NULL
+               ? nullptr
                : "a positive number or \"unsupported\"";
 }
 
@@ -92,7 +93,7 @@ const char *profile_fault(const json_t *profile) {
                 return text_format("devices[%zu].%s must be %s", i, field->key, allowed);
         }
     }
-    return NULL;
+    return nullptr;
 }
 
 json_t *profile_read(const char *path) {
@@ -153,7 +154,7 @@ double device_bandwidth(const json_t *device) {
 }
 
 ForgeRoofline device_roofline(const json_t *device, const char *type) {
-    Words types = {0};
+    Words types = {};
     for (const Field *field = FIELDS; field < FIELDS + FIELD_COUNT; field++) {
         if (!text_equal(field->unit, "op/s"))
             continue;
@@ -177,7 +178,7 @@ const char *roofline_lack(const json_t *device, const char *type, bool computes,
         return text_format("no %s peak was measured on %s", type ? type : "f32", name);
     if (moves_memory && roof.bandwidth <= 0)
         return text_format("no bandwidth was measured on %s", name);
-    return NULL;
+    return nullptr;
 }
 
 char *gencode_for(int architecture) {

@@ -5,8 +5,8 @@
 #include "base/json.h"
 
 // The start of a key. It changes whenever the way of measuring does.
-Hash remembered_key(void);
-// A whole profile, or NULL.
+Hash remembered_key();
+// A whole profile, or null.
 json_t *remembered_profile(Hash key);
 // Does nothing unless every device was measured.
 void remember_profile(Hash key, const json_t *profile);

@@ -6,7 +6,11 @@
 #include <float.h>
 #include <stdlib.h>
 
-enum { LEFT = 90, RIGHT = 690, TOP = 50, BOTTOM = 380, MOST_TICKS = 10 };
+constexpr int LEFT = 90;
+constexpr int RIGHT = 690;
+constexpr int TOP = 50;
+constexpr int BOTTOM = 380;
+constexpr int MOST_TICKS = 10;
 
 // Both axes are logarithmic, between whole powers of ten.
 typedef struct {
@@ -16,12 +20,12 @@ typedef struct {
 
 // These three spare the helper libm, which every launch would have to load.
 static double power_of_ten(int power) {
-    return strtod(text_format("1e%d", power), NULL);
+    return strtod(text_format("1e%d", power), nullptr);
 }
 
 static int decade_of(double value) {
     return (int)strtol(strchr(text_format("%.17e", MIN(MAX(value, DBL_MIN), DBL_MAX)), 'e') + 1,
-                       NULL, 10);
+                       nullptr, 10);
 }
 
 // Squaring doubles the logarithm, and so shows its next binary digit.
@@ -73,7 +77,7 @@ Bytes roofline_plot(const char *title, ForgeRoofline roof, double operations, do
     double lowest = bandwidth * power_of_ten(x.low);
     Axis y = axis_around(MIN(lowest, rate), peak * 1.5, BOTTOM, TOP);
 
-    Bytes svg = {0};
+    Bytes svg = {};
     bytes_format(&svg,
                  "<svg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 720 430' "
                  "font-family='sans-serif' font-size='12'>\n"

@@ -8,16 +8,16 @@
 const char STEP_VERB[] = "run-step";
 
 // Raise it when an order or a reply changes.
-enum { STEP_FORMAT = 3 };
+constexpr int STEP_FORMAT = 3;
 
 static const char BEAT[] = "forge-beat ", REPLY[] = "forge-reply ";
 
-static Bytes release(void) {
+static Bytes release() {
     return bytes_view(text_format("%s %d %zu", FORGE_VERSION, STEP_FORMAT, sizeof(Run)));
 }
 
 Bytes order_seal(const Order *order) {
-    Bytes parcel = {0};
+    Bytes parcel = {};
     parcel_add(&parcel, release());
     parcel_add(&parcel, (Bytes){(char *)&order->terms, sizeof order->terms, 0});
     parcel_add(&parcel, bytes_view(order->folder));
@@ -48,7 +48,7 @@ Bytes beat_line(const char *node, uint64_t resident) {
 }
 
 Bytes reply_seal(const Reply *reply) {
-    Bytes parcel = {0}, text = {0};
+    Bytes parcel = {}, text = {};
     parcel_add(&parcel, (Bytes){(char *)&reply->end, sizeof reply->end, 0});
     parcel_add(&parcel, (Bytes){(char *)&reply->run, sizeof reply->run, 0});
     const Bytes parts[] = {reply->out, reply->err, reply->files, reply->other_inputs};
@@ -81,7 +81,7 @@ void listener_take(Listener *listener, Bytes news) {
         if ((rest = text_after(line, REPLY))) {
             Bytes sealed = {end + 1, text->size - next, 0};
             listener->has_reply =
-                sealed.size >= strtoull(rest, NULL, 10) && reply_open(sealed, &listener->reply);
+                sealed.size >= strtoull(rest, nullptr, 10) && reply_open(sealed, &listener->reply);
             return;
         }
         if ((rest = text_after(line, BEAT))) {

@@ -5,7 +5,7 @@
 #include <zstd.h>
 
 // The sender is the machine that is short of time.
-enum { COMPRESSION_LEVEL = 1 };
+constexpr int COMPRESSION_LEVEL = 1;
 static const unsigned long long LARGEST_PARCEL = 1ULL << 32;
 
 void parcel_add(Bytes *parcel, Bytes field) {
@@ -16,7 +16,7 @@ void parcel_add(Bytes *parcel, Bytes field) {
 }
 
 void parcel_add_words(Bytes *parcel, Words words) {
-    Bytes inner = {0};
+    Bytes inner = {};
     for (size_t i = 0; i < words.count; i++)
         parcel_add(&inner, bytes_view(words.items[i]));
     parcel_add(parcel, inner);
@@ -25,17 +25,17 @@ void parcel_add_words(Bytes *parcel, Words words) {
 Bytes parcel_take(Bytes *rest) {
     uint64_t size;
     if (rest->size <= sizeof size)
-        return (Bytes){0};
+        return (Bytes){};
     memcpy(&size, rest->data, sizeof size);
     if (size >= rest->size - sizeof size || rest->data[sizeof size + size])
-        return (Bytes){0};
+        return (Bytes){};
     Bytes field = {rest->data + sizeof size, size, 0};
     *rest = (Bytes){field.data + size + 1, rest->size - sizeof size - size - 1, 0};
     return field;
 }
 
 Words parcel_take_words(Bytes *rest) {
-    Words words = {0};
+    Words words = {};
     Bytes inner = parcel_take(rest);
     for (Bytes word; (word = parcel_take(&inner)).data;)
         words_add(&words, word.data);
@@ -60,7 +60,7 @@ Bytes parcel_seal(Bytes parcel) {
     ZSTD_CCtx_setParameter(packer, ZSTD_c_checksumFlag, 1);
     sealed.size = ZSTD_compress2(packer, sealed.data, room, parcel.data, parcel.size);
     ZSTD_freeCCtx(packer);
-    return ZSTD_isError(sealed.size) ? (Bytes){0} : sealed;
+    return ZSTD_isError(sealed.size) ? (Bytes){} : sealed;
 }
 
 bool parcel_open(Bytes sealed, Bytes *parcel) {

@@ -5,7 +5,7 @@
 
 void parcel_add(Bytes *parcel, Bytes field);
 void parcel_add_words(Bytes *parcel, Words words);
-// A view of the next field, which a NUL follows. Its `data` is NULL past the end.
+// A view of the next field, which a NUL follows. Its `data` is null past the end.
 Bytes parcel_take(Bytes *rest);
 Words parcel_take_words(Bytes *rest);
 // False unless the next field has exactly this size.

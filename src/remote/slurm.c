@@ -20,10 +20,10 @@ static const double MOST_QUEUED_SECONDS = 60, MOST_SILENT_SECONDS = 15;
 static const double PARTING_SECONDS = 2;
 static const double LISTEN_SECONDS = 0.25;
 
-enum { SRUN_OUT_OF_MEMORY = 253 };
+constexpr int SRUN_OUT_OF_MEMORY = 253;
 
-Words slurm_stage_environment(void) {
-    Words kept = {0};
+Words slurm_stage_environment() {
+    Words kept = {};
     for (char **entry = environ; *entry; entry++)
         if (!TEXT_IS_ANY(text_copy(*entry, strcspn(*entry, "=")), "LD_PRELOAD", "TMPDIR",
                          TRACE_LOG_VARIABLE))
@@ -35,8 +35,8 @@ Words slurm_stage_environment(void) {
 
 // srun reads most of its options from the environment too, where salloc and sbatch leave the whole
 // job's: its tasks, GPUs and bindings. Only those that lead to the job are kept.
-static Words srun_environment(void) {
-    Words all = slurm_stage_environment(), kept = {0};
+static Words srun_environment() {
+    Words all = slurm_stage_environment(), kept = {};
     for (size_t i = 0; i < all.count; i++) {
         const char *name = text_copy(all.items[i], strcspn(all.items[i], "="));
         if ((!text_starts(name, "SLURM_") && !text_starts(name, "SRUN_")) ||
@@ -55,18 +55,18 @@ static Words node_names(Words environment) {
     Child child = child_start((Command){.words = WORDS("scontrol", "show", "hostnames"),
                                         .environment = environment.items});
     child_finish_within(&child, MOST_SILENT_SECONDS);
-    return child.outcome.status ? (Words){0} : words_split(bytes_text(child.outcome.out), "\n");
+    return child.outcome.status ? (Words){} : words_split(bytes_text(child.outcome.out), "\n");
 }
 
 static const char *name_of_node(int node, Words environment) {
     if (node == ANY_NODE)
-        return NULL;
+        return nullptr;
     Words names = node_names(environment);
-    return names.items && (size_t)node < names.count ? names.items[node] : NULL;
+    return names.items && (size_t)node < names.count ? names.items[node] : nullptr;
 }
 
 static int node_named(const char *name, Words environment) {
-    Words names = *name ? node_names(environment) : (Words){0};
+    Words names = *name ? node_names(environment) : (Words){};
     for (size_t i = 0; i < MIN(names.count, MOST_NODES); i++)
         if (text_equal(names.items[i], name))
             return (int)i;
@@ -126,7 +126,9 @@ static const char *follow(const Step *step, Child *srun, Listener *listener) {
     bool was_silent = srun->pid != 0;
     if (was_silent)
         child_stop(srun, SIGTERM);
-    return !was_silent ? NULL : *listener->node ? "the node fell silent" : "the step did not start";
+    return !was_silent       ? nullptr
+           : *listener->node ? "the node fell silent"
+                             : "the step did not start";
 }
 
 // Its first line, less the names in front.
@@ -145,7 +147,7 @@ static StepEnd run_srun(const Step *step, int order, Words environment, Reply *r
     Child srun = child_start((Command){
         .words = srun_words(step, node), .environment = environment.items, .input = order});
     close(order);
-    Listener listener = {0};
+    Listener listener = {};
     const char *silence = follow(step, &srun, &listener);
     TEXT_STORE(run->node, *listener.node || !node ? listener.node : node);
     if (events_interruption() || step->job->is_called_off)

@@ -11,4 +11,4 @@ int slurm_hold_order(const Order *order);
 StepEnd slurm_run_step(Step *step, int order, Reply *reply);
 
 // This process's environment, as the stage would see it without our trace and temporary folder.
-Words slurm_stage_environment(void);
+Words slurm_stage_environment();

@@ -8,7 +8,7 @@
 #include <limits.h>
 #include <stdlib.h>
 
-enum { FILES_WITH_KERNELS = 5 };
+constexpr int FILES_WITH_KERNELS = 5;
 
 typedef struct {
     double start, seconds;
@@ -76,7 +76,7 @@ static bool read_file(Reading *reading, ReportFile *file, RecordPlace place) {
     arena_release(mark);
     file->source = text_format("%s", source);
     file->object = text_format("%s", object);
-    return record != NULL;
+    return record != nullptr;
 }
 
 static int compare_numbers(double left, double right) {

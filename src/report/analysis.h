@@ -5,7 +5,7 @@
 #include "history/timeline.h"
 #include "report/kernels.h"
 
-enum { REPORT_FORMAT = 1 };
+constexpr int REPORT_FORMAT = 1;
 
 typedef struct {
     RecordPlace place;

@@ -4,7 +4,7 @@
 #include "report/saved.h"
 #include "report/wording.h"
 
-enum { FILES_SHOWN = 5 };
+constexpr int FILES_SHOWN = 5;
 
 static void print_grown_files(Sheet sheet, const Report *report, const json_t *seconds_before) {
     json_t *grown = json_array();
@@ -16,7 +16,7 @@ static void print_grown_files(Sheet sheet, const Report *report, const json_t *s
                 grown, json_pack("{sf so}", "more", more, "source", json_text(file->source)));
     }
     grown = json_sorted_by(grown, "more");
-    Table table = {"Files that took longer", WORDS(">More time", "File"), {0}};
+    Table table = {"Files that took longer", WORDS(">More time", "File"), {}};
     for (size_t i = 0; i < MIN(json_array_size(grown), FILES_SHOWN); i++)
         TABLE_ROW(&table, duration_at(json_array_get(grown, i), "more"),
                   (char *)json_text_at(json_array_get(grown, i), "source"));
@@ -35,7 +35,7 @@ bool report_regressed(const Report *report, const char *earlier_path, double per
                  *new = json_object_get(report->head, "totals");
     Table table = {text_format("Compared with %s", earlier_path),
                    WORDS("Measure", ">Before", ">Now", ">Change", "Verdict"),
-                   {0}};
+                   {}};
     bool any_regressed = false;
     for (size_t i = 0; i < COUNT_OF(TOTALS); i++) {
         const char *key = TOTALS[i].key;

@@ -16,7 +16,7 @@ bool is_inside_character(char byte) {
     return (byte & 0xC0) == 0x80;
 }
 
-void frame_erase(void) {
+void frame_erase() {
     if (is_drawn && write(STDOUT_FILENO, ERASE, sizeof ERASE - 1) > 0)
         is_drawn = false;
 }
@@ -27,20 +27,20 @@ static void erase_and_stop(int number) {
 }
 
 // After Ctrl-Z, the shell would write over the frame.
-static void watch_for_stop(void) {
+static void watch_for_stop() {
     struct sigaction action;
-    if (sigaction(SIGTSTP, NULL, &action) != 0 || action.sa_handler != SIG_DFL)
+    if (sigaction(SIGTSTP, nullptr, &action) != 0 || action.sa_handler != SIG_DFL)
         return;
     action.sa_handler = erase_and_stop;
     action.sa_flags = (int)SA_RESETHAND | SA_RESTART;
-    sigaction(SIGTSTP, &action, NULL);
+    sigaction(SIGTSTP, &action, nullptr);
 }
 
 void frame_draw(Words lines) {
     pid_t foreground = tcgetpgrp(STDOUT_FILENO);
     if (foreground > 0 && foreground != getpgrp())
         return;
-    struct winsize window = {0};
+    struct winsize window = {};
     ioctl(STDOUT_FILENO, TIOCGWINSZ, &window);
     size_t width = window.ws_col ? window.ws_col - 1U : 79, drawn = 0;
     Bytes frame = bytes_view(ERASE);

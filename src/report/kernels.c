@@ -26,7 +26,7 @@ char *kernel_name_in_style(const char *name, NameStyle style) {
                 bytes_append(&outside, at, 1);
         return unqualified(outside.data);
     }
-    Words pieces = words_split(name, "<>,"), names = {0};
+    Words pieces = words_split(name, "<>,"), names = {};
     for (size_t i = 0; i < pieces.count; i++) {
         const char *piece = unqualified(pieces.items[i]);
         if (*piece)

@@ -5,7 +5,9 @@
 
 #include <stdlib.h>
 
-enum { FILES_SHOWN = 8, REASONS_SHOWN = 12, SUGGESTIONS_SHOWN = 5 };
+constexpr int FILES_SHOWN = 8;
+constexpr int REASONS_SHOWN = 12;
+constexpr int SUGGESTIONS_SHOWN = 5;
 
 static void print_use(Sheet sheet, const json_t *totals) {
     double threads = json_number_at(totals, "threads"),
@@ -52,8 +54,8 @@ static int hungriest_first(const void *left, const void *right) {
 // `key` is what makes one of a file's stages its worst.
 static void print_files(Sheet sheet, const Report *report, const ReportFile *files,
                         const char *title, const char *key) {
-    Table table = {title, WORDS(">Time", ">Memory", "Most of it in", "File"), {0}};
-    Words shown = {0}; // a library can take several commands
+    Table table = {title, WORDS(">Time", ">Memory", "Most of it in", "File"), {}};
+    Words shown = {}; // a library can take several commands
     for (const ReportFile *file = files;
          file < files + report->file_count && shown.count < FILES_SHOWN; file++) {
         if ((file->seconds <= 0 && file->peak <= 0) || words_have(shown, file->object))
@@ -78,8 +80,8 @@ static void print_worst_files(Sheet sheet, const Report *report) {
 static void print_sums(Sheet sheet, const json_t *head) {
     Table stages = {"By stage (nvcc compiles a file in stages, each a program of its own)",
                     WORDS(">Time", ">Memory", "Stage", "What it does"),
-                    {0}};
-    Table architectures = {"By GPU architecture", WORDS(">Time", ">Memory", "Architecture"), {0}};
+                    {}};
+    Table architectures = {"By GPU architecture", WORDS(">Time", ">Memory", "Architecture"), {}};
     const char *name;
     json_t *sum;
     json_object_foreach(json_object_get(head, "stages"), name, sum) {
@@ -97,7 +99,7 @@ static void print_critical_path(Sheet sheet, const json_t *path) {
     Table table = {text_format("Critical path (the most work that must run in turn), in %s",
                                json_text_at(path, "source")),
                    WORDS(">Time", "Stage", "Architecture"),
-                   {0}};
+                   {}};
     json_t *run;
     size_t index;
     json_array_foreach(json_object_get(path, "runs"), index, run) {
@@ -115,7 +117,7 @@ static void print_reasons(Sheet sheet, const char *title, json_t *reasons) {
         json_array_append_new(rows, json_pack("{ss sO}", "key", key, "count", count));
     }
     rows = json_sorted_by(rows, "count");
-    Table table = {title, WORDS(">Count", "Work", "Reason"), {0}};
+    Table table = {title, WORDS(">Count", "Work", "Reason"), {}};
     for (size_t i = 0; i < MIN(json_array_size(rows), REASONS_SHOWN); i++) {
         key = json_text_at(json_array_get(rows, i), "key");
         const char *reason = strstr(key, ": ");
@@ -131,7 +133,7 @@ static void print_slurm(Sheet sheet, const json_t *slurm) {
                                counted(json_number_at(slurm, "steps"), "step"),
                                counted(json_number_at(slurm, "cpus"), "CPU")),
                    WORDS(">Time", ">Memory", "Node"),
-                   {0}};
+                   {}};
     const char *name;
     json_t *sum;
     json_object_foreach(json_object_get(slurm, "nodes"), name, sum) {
@@ -147,7 +149,7 @@ static void print_kernels(Sheet sheet, const Report *report) {
         if (!file->kernels)
             continue;
         Table table = {
-            text_format("Largest kernels of %s", file->source), WORDS(">Code size", "Kernel"), {0}};
+            text_format("Largest kernels of %s", file->source), WORDS(">Code size", "Kernel"), {}};
         json_t *kernel;
         size_t index;
         json_array_foreach(file->kernels, index, kernel) {
@@ -158,7 +160,7 @@ static void print_kernels(Sheet sheet, const Report *report) {
 }
 
 static void print_suggestions(Sheet sheet, const json_t *suggestions) {
-    Table table = {"Suggestions", WORDS(">May save", "What to try"), {0}};
+    Table table = {"Suggestions", WORDS(">May save", "What to try"), {}};
     for (size_t i = 0; i < MIN(json_array_size(suggestions), SUGGESTIONS_SHOWN); i++)
         TABLE_ROW(&table, duration_at(json_array_get(suggestions, i), "saves_seconds"),
                   (char *)json_text_at(json_array_get(suggestions, i), "text"));

@@ -8,7 +8,9 @@
 
 #include <stdlib.h>
 
-enum { MOST_STAGE_LINES = 12, LONGEST_NAME = 30, LONGEST_NAME_BESIDE_NODE = 20 };
+constexpr int MOST_STAGE_LINES = 12;
+constexpr int LONGEST_NAME = 30;
+constexpr int LONGEST_NAME_BESIDE_NODE = 20;
 static const double TERMINAL_INTERVAL = 0.2, PLAIN_INTERVAL = 10;
 
 typedef struct {
@@ -36,8 +38,8 @@ void progress_take_line(Progress *progress, const char *line) {
     if (is_status && text_ends(line, "] Re-checking globbed directories..."))
         return; // CMake's look for a new forge.json, among others
     if (is_status) {
-        progress->finished = strtol(line + 1, NULL, 10);
-        progress->total = strtol(strchr(line, '/') + 1, NULL, 10);
+        progress->finished = strtol(line + 1, nullptr, 10);
+        progress->total = strtol(strchr(line, '/') + 1, nullptr, 10);
     }
     if (is_status && progress->on_terminal && !progress->is_verbose)
         return;
@@ -96,7 +98,7 @@ static Snapshot take_snapshot(const Progress *progress) {
     Snapshot snapshot = {.stages.headings = WORDS(">Time", ">Memory", "Doing", "GPU")};
     size_t count = 0;
     const TicketView *views =
-        ledger_open() ? ledger_view(progress->tree, &count, &snapshot.memory_budget) : NULL;
+        ledger_open() ? ledger_view(progress->tree, &count, &snapshot.memory_budget) : nullptr;
     for (size_t i = 0; i < count; i++)
         snapshot.remote_slots =
             MAX(snapshot.remote_slots, views[i].is_own ? views[i].remote_slots : 0);

@@ -10,7 +10,7 @@ static int peek(FILE *file) {
     int next = getc(file);
     while (next > 0 && strchr(" \t\r\n,:\xEF\xBB\xBF", next))
         next = getc(file);
-    return ungetc(next, file);
+    return next == EOF ? EOF : ungetc(next, file);
 }
 
 static bool take(FILE *file, int wanted) {
@@ -19,7 +19,7 @@ static bool take(FILE *file, int wanted) {
 
 static json_t *read_value(FILE *file) {
     peek(file);
-    return json_loadf(file, JSON_DECODE_ANY | JSON_DISABLE_EOF_CHECK, NULL);
+    return json_loadf(file, JSON_DECODE_ANY | JSON_DISABLE_EOF_CHECK, nullptr);
 }
 
 static bool read_files(FILE *file, json_t *seconds_by_object) {
@@ -29,7 +29,7 @@ static bool read_files(FILE *file, json_t *seconds_by_object) {
         ArenaMark mark = arena_mark();
         const json_t *entry = read_value(file);
         double seconds = json_number_at(entry, "seconds");
-        is_whole = entry != NULL;
+        is_whole = entry != nullptr;
         TEXT_STORE(object, json_text_at(entry, "object"));
         arena_release(mark);
         json_object_set_new(seconds_by_object, object,
@@ -46,7 +46,7 @@ static bool read_members(FILE *file, const SavedReport *saved) {
             is_whole = read_files(file, saved->seconds);
             continue;
         }
-        json_t *value = key ? read_value(file) : NULL;
+        json_t *value = key ? read_value(file) : nullptr;
         is_whole = value && json_object_set_new(saved->head, key, value) == 0;
         // jansson takes the character after a number too, which may be the last brace.
         if (json_is_number(value) && peek(file) == EOF)

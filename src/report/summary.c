@@ -5,7 +5,8 @@
 #include "report/totals.h"
 #include "report/wording.h"
 
-enum { MOST_REASONS = 8, LONGEST_TEXT = 200 };
+constexpr int MOST_REASONS = 8;
+constexpr int LONGEST_TEXT = 200;
 
 // Outside the arena, which is released after each record.
 typedef struct {
@@ -64,7 +65,7 @@ static void print_use(const Totals *totals, double seconds) {
 }
 
 void summary_print(Timeline timeline, double seconds, bool has_failed) {
-    Summary summary = {0};
+    Summary summary = {};
     for (size_t i = 0; i < timeline.count; i++) {
         ArenaMark mark = arena_mark();
         const json_t *record = timeline_read(timeline.places[i]);

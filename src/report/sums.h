@@ -4,7 +4,7 @@
 
 #include "base/json.h"
 
-enum { MOST_SUMS = 512 };
+constexpr int MOST_SUMS = 512;
 
 typedef struct {
     char name[160];

@@ -5,7 +5,7 @@
 #include <stdarg.h>
 
 // A longer cell pushes the rest of its own row aside, and no other.
-enum { WIDEST_COLUMN = 30 };
+constexpr int WIDEST_COLUMN = 30;
 
 char *text_printable(const char *text) {
     char *copy = text_format("%s", text);
@@ -16,7 +16,7 @@ char *text_printable(const char *text) {
 }
 
 static const char *as_markdown(const char *text) {
-    Bytes escaped = {0};
+    Bytes escaped = {};
     for (const char *at = text_printable(text); *at; at++)
         bytes_format(&escaped, "%s%c", strchr("\\`*_[]<>|&~$#", *at) ? "\\" : "", *at);
     return bytes_text(escaped);
@@ -43,9 +43,9 @@ Words table_lines(const Table *table) {
         for (size_t column = 0; column < columns; column++)
             widths[column] =
                 MAX(widths[column], (int)MIN(strlen(cell_at(table, row, column)), WIDEST_COLUMN));
-    Words lines = {0};
+    Words lines = {};
     for (size_t row = 0; row < row_count(table); row++) {
-        Bytes line = {0};
+        Bytes line = {};
         for (size_t column = 0; column < columns; column++)
             bytes_format(&line, "  %*s",
                          is_set_right(table, column) ? widths[column] : -widths[column],

@@ -9,7 +9,7 @@ typedef struct {
 } Sheet;
 
 typedef struct {
-    const char *title; // or NULL
+    const char *title; // or null
     Words headings;    // one that starts with '>' is of a column that is set to the right
     Words cells;       // row by row
 } Table;

@@ -8,10 +8,10 @@ static const char *after_colour(const char *text) {
 
 const char *ninja_failure_in(const char *line) {
     const char *rest = text_after(after_colour(line), "FAILED: ");
-    rest = rest ? after_colour(rest) : NULL;
+    rest = rest ? after_colour(rest) : nullptr;
     if (rest && text_starts(rest, "[code=") && strstr(rest, "] "))
         rest = after_colour(strstr(rest, "] ") + 2);
-    return rest && text_ends(rest, " ") ? rest : NULL; // a space follows each output
+    return rest && text_ends(rest, " ") ? rest : nullptr; // a space follows each output
 }
 
 // The stars are the same in every language.
@@ -21,7 +21,7 @@ bool is_failure_of_make(const char *line) {
 }
 
 void tool_output_flush(ToolOutput *output) {
-    char *rest = output->held.size ? output->held.data : NULL;
+    char *rest = output->held.size ? output->held.data : nullptr;
     for (const char *line; (line = strsep(&rest, "\n")) && rest;)
         progress_take_line(output->progress, line);
     output->held.size = 0;

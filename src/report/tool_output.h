@@ -11,7 +11,7 @@ typedef struct {
     Bytes held; // lines about a command that may turn out to have been called off
 } ToolOutput;
 
-// If the line is Ninja's report of a failure, the outputs that it names. Else NULL.
+// If the line is Ninja's report of a failure, the outputs that it names. Else null.
 const char *ninja_failure_in(const char *line);
 bool is_failure_of_make(const char *line);
 

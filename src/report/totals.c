@@ -15,9 +15,9 @@ bool is_whole_result(const json_t *reuse) {
 static json_t *chain_through(const json_t *runs, const char *arch, double *seconds) {
     json_t *chain = json_array();
     *seconds = 0;
-    const json_t *previous = NULL;
+    const json_t *previous = nullptr;
     for (StageKind kind = 0; kind < STAGE_KINDS; kind++) {
-        json_t *longest = NULL;
+        json_t *longest = nullptr;
         for (size_t i = 0; i < json_array_size(runs); i++) {
             json_t *run = json_array_get(runs, i);
             const char *own = json_text_at(run, "arch");

@@ -10,7 +10,7 @@ bool curve_is_known(const Curve *curve) {
 }
 
 Curve curve_from_sizes(const uint32_t *sizes, size_t count, double filled, uint32_t peak) {
-    Curve curve = {0};
+    Curve curve = {};
     uint32_t largest = 0;
     for (size_t i = 0; i < count; i++)
         largest = MAX(largest, sizes[i]);
@@ -36,12 +36,12 @@ char *curve_to_text(const Curve *curve) {
 }
 
 Curve curve_from_text(const char *text) {
-    Curve curve = {0};
+    Curve curve = {};
     if (strlen(text) != CURVE_STEPS || !strchr(text, 'z'))
         return curve;
     for (size_t step = 0; step < CURVE_STEPS; step++) {
         if (text[step] < 'a' || text[step] > 'z')
-            return (Curve){0};
+            return (Curve){};
         curve.levels[step] = (uint8_t)(text[step] - 'a' + 1);
     }
     return curve;

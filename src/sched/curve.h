@@ -1,11 +1,11 @@
 // A stage's size over its life, as parts of its peak. All zeros stands for unknown.
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
-enum { CURVE_STEPS = 16, CURVE_TOP = 26 };
+constexpr int CURVE_STEPS = 16;
+constexpr int CURVE_TOP = 26;
 
 // The most that was seen in each step, from 1 to CURVE_TOP.
 typedef struct {

@@ -4,12 +4,13 @@
 #include "sched/guess.h"
 
 // Files may not fill the board: their stages need tickets too.
-enum { MOST_FILE_TICKETS = MOST_TICKETS / 2, NO_BUILD = -1 };
+constexpr int MOST_FILE_TICKETS = MOST_TICKETS / 2;
+constexpr int NO_BUILD = -1;
 
 static const double GATHER_QUIET_SECONDS = 0.05, GATHER_MOST_SECONDS = 1.5;
 
 static int find_build(Shared *shared, BuildBudget budget, double now) {
-    bool in_use[MOST_BUILDS] = {0};
+    bool in_use[MOST_BUILDS] = {};
     const Ticket *tickets = shared->board.tickets;
     for (int i = 0; i < shared->board.ticket_count; i++)
         in_use[tickets[i].build] |= tickets[i].state != TICKET_FREE;
@@ -58,7 +59,7 @@ static void link_relatives(Shared *shared, int index) {
 
 // 0 if the board has no room for another allocation, whose stages then run here.
 static int find_allocation(Board *board, const Allocation *allocation, bool is_new_run) {
-    bool in_use[MOST_ALLOCATIONS + 1] = {0};
+    bool in_use[MOST_ALLOCATIONS + 1] = {};
     for (int i = 0; i < board->ticket_count; i++)
         in_use[board->tickets[i].allocation] |= board->tickets[i].state != TICKET_FREE;
     int found = 0;

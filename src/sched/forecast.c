@@ -11,7 +11,8 @@ static const double PACE = 1.05;
 // One that is overdue is expected to need this part of its time again.
 static const double OVERDUE_PART = 0.1;
 // Growth under this part of a stage's peak is set aside for it, since a suspension would cost more.
-enum { MINOR_GROWTH_PART = 12, MARGIN_PART = 64 };
+constexpr int MINOR_GROWTH_PART = 12;
+constexpr int MARGIN_PART = 64;
 
 // How far through its curve a stage is, at least and at most.
 typedef struct {
@@ -94,7 +95,7 @@ static int64_t growth_limit(const Claim *claims, size_t count, int64_t unheld, i
 
 Forecast forecast_make(const Board *board, int scope, int64_t memory, double now) {
     static Claim claims[MOST_TICKETS];
-    Forecast forecast = {0};
+    Forecast forecast = {};
     size_t count = 0;
     // Curves and peaks are rounded up, which a forecast may make up for, as safety is not its job.
     int64_t unheld = memory, always_free = memory + memory / 32;

@@ -8,7 +8,8 @@
 
 #include "sched/scheduler.h"
 
-enum { FORECAST_SPANS = 40, ALL_BUILDS = MOST_BUILDS };
+constexpr int FORECAST_SPANS = 40;
+constexpr int ALL_BUILDS = MOST_BUILDS;
 
 typedef struct {
     int64_t room[FORECAST_SPANS]; // free bytes in each span of time; spans grow, and the last is

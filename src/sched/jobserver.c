@@ -16,8 +16,8 @@ static int implicit_token = -1;
 
 // A descriptor of our own, so that it can be non-blocking; or -1. Before 4.4, make names an
 // inherited pipe, and closes it for commands that it does not take to be recursive.
-static int open_server(void) {
-    const char *flags = getenv("MAKEFLAGS"), *address = NULL;
+static int open_server() {
+    const char *flags = getenv("MAKEFLAGS"), *address = nullptr;
     Words words = words_split(flags ? flags : "", " ");
     for (size_t i = 0; i < words.count; i++)
         if (text_starts(words.items[i], "--jobserver-auth="))
@@ -26,7 +26,7 @@ static int open_server(void) {
         return -1;
     const char *path = text_after(address, "fifo:");
     if (!path)
-        path = text_format("/proc/self/fd/%ld", strtol(address, NULL, 10));
+        path = text_format("/proc/self/fd/%ld", strtol(address, nullptr, 10));
     struct stat status;
     if (stat(path, &status) != 0 || !S_ISFIFO(status.st_mode))
         return -1;

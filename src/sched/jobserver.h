@@ -2,7 +2,7 @@
 // each further stage that runs beside it takes one from make.
 #pragma once
 
-enum { NO_TOKEN = -1 };
+constexpr int NO_TOKEN = -1;
 
 // Waits until this stage may run, or for an interruption. Does nothing outside a jobserver.
 // `job_folder` holds the lock that stands for the implicit token. A token from make is stored in

@@ -13,8 +13,9 @@
 #include <unistd.h>
 
 // Stages together may grow by this part of the budget before any of them has to say so.
-enum { MOST_OWN_TICKETS = 8, UNREPORTED_PART = 64 };
-enum { STEPS_PER_REPORT = 16 };
+constexpr int MOST_OWN_TICKETS = 8;
+constexpr int UNREPORTED_PART = 64;
+constexpr int STEPS_PER_REPORT = 16;
 
 static const double STEADY_SECONDS = 0.5, FAILURE_PAUSE_SECONDS = 0.5;
 
@@ -33,7 +34,7 @@ static OwnTicket own_tickets[MOST_OWN_TICKETS];
 static ProcessId self;
 static Shared *shared;
 
-bool ledger_open(void) {
+bool ledger_open() {
     if (self.pid != getpid()) { // a fork does not inherit tickets
         self = process_identify(getpid());
         memset(own_tickets, 0, sizeof own_tickets);
@@ -43,7 +44,7 @@ bool ledger_open(void) {
 
 Hash ledger_tree(const char *build_dir) {
     // The same however the folder is named.
-    struct stat status = {0};
+    struct stat status = {};
     stat(build_dir, &status);
     return (Hash){status.st_ino, status.st_dev};
 }
@@ -68,7 +69,7 @@ static bool is_remembered(const Holder *holder) {
 }
 
 // Takes the lock, and makes the board agree with what this process knows of its own tickets.
-static bool begin(void) {
+static bool begin() {
     if (!(shared = shared_begin()))
         return false;
     for (int i = 0; i < shared->board.ticket_count; i++)
@@ -86,7 +87,7 @@ static bool begin(void) {
     return true;
 }
 
-static bool commit(void) {
+static bool commit() {
     if (!shared_commit())
         return false;
     for (OwnTicket *own = own_tickets; own < own_tickets + MOST_OWN_TICKETS; own++) {
@@ -113,7 +114,7 @@ static void refresh_memory_limit(int index, double now) {
     build->memory_read = now;
 }
 
-static bool is_sweep_due(void) {
+static bool is_sweep_due() {
     return clock_now() - shared->swept >= SWEEP_SECONDS;
 }
 
@@ -176,7 +177,7 @@ static OwnTicket *remember(const Request *request) {
     *own = (OwnTicket){.is_in_use = true,
                        .request = *request,
                        .holder = {.owner = self,
-                                  .driver = is_stage ? request->driver : (ProcessId){0},
+                                  .driver = is_stage ? request->driver : (ProcessId){},
                                   .serial = ++serials,
                                   .lifeline = lifeline_of_this_process(),
                                   .label = request->label}};
@@ -187,13 +188,13 @@ int ledger_acquire(const Request *request, Grant *grant) {
     OwnTicket *own = remember(request);
     double since = clock_now();
     bool is_first = false;
-    *grant = (Grant){0};
+    *grant = (Grant){};
     for (ArenaMark mark = arena_mark(); !events_interruption() && begin(); arena_release(mark)) {
         Grant seen;
         double seconds = look(own, &seen);
         bool is_over = seen.was_granted || seen.is_called_off;
         const char *news = is_over || own->index == NO_TICKET
-                               ? NULL
+                               ? nullptr
                                : waiting_explanation(shared, own->index, since, clock_now());
         if (!commit())
             continue;
@@ -291,7 +292,7 @@ bool ledger_note_step(int ticket, int node, StepEnd end) {
     const OwnTicket *own = &own_tickets[ticket];
     // A step that worked has something to teach only about a node that it named.
     while ((end != STEP_DONE || node != ANY_NODE) && begin()) {
-        const Ticket *step = own->index == NO_TICKET ? NULL : &shared->board.tickets[own->index];
+        const Ticket *step = own->index == NO_TICKET ? nullptr : &shared->board.tickets[own->index];
         bool is_first = step && step->allocation &&
                         remote_learn(&shared->board.remotes[step->allocation], node,
                                      own->request.label.kind, end, clock_now());
@@ -328,7 +329,7 @@ void ledger_release_after_failure(int ticket) {
     release(ticket, 0, FAILURE_PAUSE_SECONDS);
 }
 
-void ledger_call_off(void) {
+void ledger_call_off() {
     while (begin()) {
         if (!is_called_off(&(Holder){.lifeline.supervisor = self})) {
             memmove(shared->called_off + 1, shared->called_off,
@@ -344,7 +345,7 @@ void ledger_call_off(void) {
     }
 }
 
-bool ledger_is_held_above(void) {
+bool ledger_is_held_above() {
     Ancestors ancestors = process_ancestors();
     bool is_held = false;
     if (!begin())
@@ -360,7 +361,7 @@ bool ledger_is_held_above(void) {
 TicketView *ledger_view(Hash tree, size_t *count, uint64_t *memory_budget) {
     *count = 0;
     if (!begin())
-        return NULL;
+        return nullptr;
     reschedule(NO_TICKET);
     commit();
     TicketView *views = arena_alloc((size_t)shared->board.ticket_count * sizeof *views);

@@ -9,7 +9,8 @@
 #include "sched/scheduler.h"
 #include "sched/stage.h"
 
-enum { NO_TICKET = -1, NODE_NAME_BYTES = 32 };
+constexpr int NO_TICKET = -1;
+constexpr int NODE_NAME_BYTES = 32;
 
 typedef struct {
     Hash tree;
@@ -54,7 +55,7 @@ typedef struct {
     uint64_t largest; // that it has been so far
     bool is_stopped;  // by the owner, after RULING_HOLD
     bool is_urgent;   // the ruling must be a fresh one
-    const char *node; // of a step, or NULL
+    const char *node; // of a step, or null
 } StageSample;
 
 typedef enum {
@@ -72,7 +73,7 @@ typedef struct {
 } TicketView;
 
 // False, with errno, if the state folder is unusable or not private.
-bool ledger_open(void);
+bool ledger_open();
 Hash ledger_tree(const char *build_dir);
 
 // Queues a request and sleeps until it may run. Returns its ticket, to be released in any case.
@@ -88,9 +89,9 @@ void ledger_release(int ticket, uint64_t peak);
 void ledger_release_after_failure(int ticket);
 
 // Refuses all that waits, or will ask, under this process as its supervisor.
-void ledger_call_off(void);
+void ledger_call_off();
 // Whether a process that started this one holds a ticket, and so waits for this one on a slot.
-bool ledger_is_held_above(void);
+bool ledger_is_held_above();
 
 // The live tickets of all builds, in the arena, and the budget of this tree.
 TicketView *ledger_view(Hash tree, size_t *count, uint64_t *memory_budget);

@@ -17,7 +17,7 @@
 #include <unistd.h>
 
 // Part of the file's name, as its capacity is. Raise it when the contents change their meaning.
-enum { LEDGER_FORMAT = 4 };
+constexpr int LEDGER_FORMAT = 4;
 
 // The lock is held for well under a millisecond.
 static const double STUCK_SECONDS = 1.5, FIRST_PAUSE_SECONDS = 1e-4, LONGEST_PAUSE_SECONDS = 0.02;
@@ -35,7 +35,7 @@ static double made;
 static int descriptor = -1;
 static pid_t opener; // a fork shares the descriptor, and so would share the lock
 
-const char *ledger_folder(void) {
+const char *ledger_folder() {
     const char *chosen = getenv("FORGE_STATE_DIR");
     return chosen && *chosen ? path_expand_home(chosen)
                              : text_format("/dev/shm/forge-parallel-%u", geteuid());
@@ -69,7 +69,7 @@ static int open_with_room(const char *name) {
     return -1;
 }
 
-static bool reopen(void) {
+static bool reopen() {
     if (descriptor >= 0)
         close(descriptor);
     descriptor = make_private_folder(path_parent(path)) ? open_with_room(path) : -1;
@@ -85,12 +85,12 @@ bool ledger_file_open(size_t capacity) {
         return true;
     TEXT_STORE(path, wanted);
     file_capacity = sizeof(Header) + capacity;
-    boot = (Hash){0};
+    boot = (Hash){};
     hash_text(&boot, "boot", file_text("/proc/sys/kernel/random/boot_id"));
     return reopen();
 }
 
-static bool is_in_place(void) {
+static bool is_in_place() {
     struct stat named, opened;
     return lstat(path, &named) == 0 && fstat(descriptor, &opened) == 0 &&
            named.st_ino == opened.st_ino && named.st_dev == opened.st_dev;
@@ -98,8 +98,8 @@ static bool is_in_place(void) {
 
 // A lock cannot be broken, but its file can be replaced by a copy. The holder has not written yet,
 // or else has written everything, and will start again when it finds its file gone.
-static void leave_holder_behind(void) {
-    Bytes contents = {0};
+static void leave_holder_behind() {
+    Bytes contents = {};
     const char *aside = text_format("%s.%d", path, getpid());
     int copy = open_with_room(aside);
     if (copy < 0) {
@@ -117,10 +117,10 @@ static void mask_stop_signal(int how) {
     sigset_t stop;
     sigemptyset(&stop);
     sigaddset(&stop, SIGTSTP);
-    sigprocmask(how, &stop, NULL);
+    sigprocmask(how, &stop, nullptr);
 }
 
-static bool try_lock(void) {
+static bool try_lock() {
     mask_stop_signal(SIG_BLOCK);
     bool is_locked = flock(descriptor, LOCK_EX | LOCK_NB) == 0;
     if (!is_locked && errno != EWOULDBLOCK)
@@ -134,8 +134,8 @@ static bool try_lock(void) {
 }
 
 // Every holder writes, so a header that stays the same means that one holder is stuck.
-static bool lock(void) {
-    Header seen = {0}, header = {0};
+static bool lock() {
+    Header seen = {}, header = {};
     double pause = FIRST_PAUSE_SECONDS, unchanged = 0;
     while (!try_lock()) {
         if (events_interruption() && pause >= LONGEST_PAUSE_SECONDS)
@@ -170,7 +170,7 @@ LedgerContents ledger_file_begin(LedgerPart parts[LEDGER_PARTS]) {
     made = clock_now();
     if (pread(descriptor, &header, sizeof header, 0) != sizeof header)
         return LEDGER_DAMAGED;
-    if (hash_equal(header.checksum, (Hash){0}))
+    if (hash_equal(header.checksum, (Hash){}))
         return LEDGER_EMPTY;
     off_t offset = sizeof header;
     for (size_t i = 0; i < LEDGER_PARTS; i++) {

@@ -2,10 +2,9 @@
 // lock into memory of its own, and believes them only if they are whole and from this boot.
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 
-enum { LEDGER_PARTS = 2 };
+constexpr int LEDGER_PARTS = 2;
 
 typedef struct {
     void *data;
@@ -19,7 +18,7 @@ typedef enum {
     LEDGER_INTERRUPTED // and the lock was not taken
 } LedgerContents;
 
-const char *ledger_folder(void);
+const char *ledger_folder();
 // False, with errno, if the folder is unusable or not private. `capacity` is that of all the parts.
 bool ledger_file_open(size_t capacity);
 // Takes the lock, from a holder that has stopped if need be, and fills in the parts.

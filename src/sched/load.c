@@ -3,7 +3,7 @@
 #include "sched/shared.h"
 
 LedgerLoad ledger_load(Hash tree, ProcessId launcher) {
-    LedgerLoad load = {0};
+    LedgerLoad load = {};
     const Shared *shared = shared_begin();
     if (!shared)
         return load;

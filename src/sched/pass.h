@@ -5,10 +5,13 @@
 #include "sched/forecast.h"
 
 // A scope is one build, or ALL of them.
-enum { ALL = ALL_BUILDS, NONE = -1 };
+constexpr int ALL = ALL_BUILDS;
+constexpr int NONE = -1;
 
 // Memory of the processes around the compilers: a launcher and its shell, nvcc itself, and srun.
-enum { TICKET_OVERHEAD = 1 << 20, DRIVER_OVERHEAD = 2 << 20, STEP_OVERHEAD = 4 << 20 };
+constexpr int TICKET_OVERHEAD = 1 << 20;
+constexpr int DRIVER_OVERHEAD = 2 << 20;
+constexpr int STEP_OVERHEAD = 4 << 20;
 
 typedef struct {
     long threads, slots;

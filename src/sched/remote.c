@@ -4,7 +4,7 @@
 
 // A node is closed for 10 s, then 40 s, 160 s and 640 s.
 static const double FIRST_CLOSURE_SECONDS = 10;
-enum { MOST_LOSSES = 4 };
+constexpr int MOST_LOSSES = 4;
 // For our own process on the node, and the stage's files where /tmp counts as memory.
 static const uint64_t STEP_MARGIN = 64 * MIB;
 
@@ -17,7 +17,7 @@ Remote remote_start(const Allocation *allocation) {
 }
 
 RemoteTally remote_tally(const Remote *remote, double now) {
-    RemoteTally tally = {0};
+    RemoteTally tally = {};
     for (int node = 0; node < remote->allocation.node_count; node++) {
         long cpus = remote->allocation.cpus[node];
         if (!cpus || now < remote->closed_until[node])

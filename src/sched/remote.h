@@ -6,7 +6,9 @@
 
 #include "host/allocation.h"
 
-enum { MOST_ALLOCATIONS = 4, ANY_NODE = -1, MOST_STEPS_PER_SECOND = 50 };
+constexpr int MOST_ALLOCATIONS = 4;
+constexpr int ANY_NODE = -1;
+constexpr int MOST_STEPS_PER_SECOND = 50;
 
 typedef enum {
     STEP_DONE,

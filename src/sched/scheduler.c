@@ -3,7 +3,7 @@
 #include "sched/memory.h"
 #include "sched/steps.h"
 
-enum { OPEN_FILES_PER_THREAD = 2 };
+constexpr int OPEN_FILES_PER_THREAD = 2;
 
 static bool slots_fit(const Tally *tally, const Ticket *ticket) {
     return tally->slots + ticket->slots <= tally->threads || tally->slots == 0;

@@ -8,7 +8,9 @@
 #include "sched/curve.h"
 #include "sched/remote.h"
 
-enum { MOST_BUILDS = 64, MOST_TICKETS = 8192, NO_DRIVER = -1 };
+constexpr int MOST_BUILDS = 64;
+constexpr int MOST_TICKETS = 8192;
+constexpr int NO_DRIVER = -1;
 
 typedef enum {
     TICKET_FREE,

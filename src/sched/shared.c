@@ -13,10 +13,10 @@ static Shared *shared;
 static pid_t sleepers[MOST_TICKETS];
 static size_t sleeper_count;
 
-bool shared_open(void) {
+bool shared_open() {
     if (!shared)
-        shared =
-            mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        shared = mmap(nullptr, sizeof *shared, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS,
+                      -1, 0);
     if (shared == MAP_FAILED)
         fail_errno("map", "memory for the ledger");
     madvise(shared, sizeof *shared, MADV_NOHUGEPAGE); // little of it is ever touched
@@ -29,13 +29,13 @@ static void describe(LedgerPart parts[LEDGER_PARTS], size_t tickets) {
     parts[1] = (LedgerPart){shared->holders, tickets * sizeof(Holder), sizeof shared->holders};
 }
 
-Shared *shared_begin(void) {
+Shared *shared_begin() {
     LedgerPart parts[LEDGER_PARTS];
     describe(parts, 0);
     sleeper_count = 0;
     LedgerContents contents = ledger_file_begin(parts);
     if (contents == LEDGER_INTERRUPTED)
-        return NULL;
+        return nullptr;
     if (contents != LEDGER_INTACT)
         memset(shared, 0, offsetof(Shared, board.tickets));
     if (contents == LEDGER_DAMAGED)
@@ -43,7 +43,7 @@ Shared *shared_begin(void) {
     return shared;
 }
 
-bool shared_commit(void) {
+bool shared_commit() {
     LedgerPart parts[LEDGER_PARTS];
     describe(parts, (size_t)shared->board.ticket_count);
     if (!ledger_file_commit(parts))
@@ -53,7 +53,7 @@ bool shared_commit(void) {
     return true;
 }
 
-void shared_forget(void) {
+void shared_forget() {
     madvise(shared, sizeof *shared, MADV_DONTNEED);
 }
 
@@ -69,10 +69,10 @@ void shared_free_ticket(int ticket) {
         if (board->tickets[i].driver == ticket)
             board->tickets[i].driver = NO_DRIVER;
     board->tickets[ticket].state = TICKET_FREE;
-    while (board->ticket_count && board->tickets[board->ticket_count - 1].state == TICKET_FREE)
+    while (board->ticket_count > 0 && board->tickets[board->ticket_count - 1].state == TICKET_FREE)
         board->ticket_count--;
 }
 
-void shared_settle(void) {
+void shared_settle() {
     shared->board.settling_until = clock_now() + SETTLE_SECONDS;
 }

@@ -4,7 +4,7 @@
 #include "host/lifeline.h"
 #include "sched/ledger.h"
 
-enum { MOST_CALLED_OFF = 16 };
+constexpr int MOST_CALLED_OFF = 16;
 
 // Who is behind a ticket.
 typedef struct {
@@ -37,16 +37,16 @@ typedef struct {
     Holder holders[MOST_TICKETS];
 } Shared;
 
-// Takes the lock, and returns this process's copy; or NULL if it was interrupted first.
-Shared *shared_begin(void);
+// Takes the lock, and returns this process's copy; or null if it was interrupted first.
+Shared *shared_begin();
 // Stores the copy, drops the lock, and wakes those who were named. False if the lock was lost
 // meanwhile: nothing has happened then, and the change is to be made again.
-bool shared_commit(void);
-bool shared_open(void);
+bool shared_commit();
+bool shared_open();
 // Gives the copy's memory back, before a long sleep.
-void shared_forget(void);
+void shared_forget();
 
 void shared_wake_owner(int ticket);
 void shared_free_ticket(int ticket);
 // Starts nothing new for a moment, so that all whose tickets were lost can enter them again.
-void shared_settle(void);
+void shared_settle();

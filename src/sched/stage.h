@@ -1,8 +1,6 @@
 // The kinds of work that take a ticket.
 #pragma once
 
-#include <stdbool.h>
-
 // In the order of one file's chain. COMPILE is a whole compiler call that is not split up.
 typedef enum {
     STAGE_PREPROCESS,
@@ -17,7 +15,7 @@ typedef enum {
     STAGE_KINDS
 } StageKind;
 
-enum { ARCH_BYTES = 16 };
+constexpr int ARCH_BYTES = 16;
 
 // Work with no history goes first, in case it turns out to be the longest.
 #define UNKNOWN_URGENCY 1e6

@@ -3,7 +3,7 @@
 #include "sched/memory.h"
 
 // Each stage that waits holds a process and its input file.
-enum { WAITING_PER_SLOT = 2 };
+constexpr int WAITING_PER_SLOT = 2;
 
 static const RemoteTally *tally_of(const Pass *pass, const Ticket *ticket) {
     return &pass->remotes[ticket->allocation];
@@ -29,8 +29,8 @@ bool steps_hold_back(Pass *pass, const Ticket *ticket) {
 static int choose_node(const Pass *pass, const Ticket *step, uint64_t memory) {
     const Board *board = pass->board;
     const Remote *remote = &board->remotes[step->allocation];
-    long slots[MOST_NODES] = {0}, most_spare = -1;
-    uint64_t held[MOST_NODES] = {0};
+    long slots[MOST_NODES] = {}, most_spare = -1;
+    uint64_t held[MOST_NODES] = {};
     for (const Ticket *ticket = board->tickets; ticket < board->tickets + board->ticket_count;
          ticket++) {
         if (ticket->state != TICKET_FREE && ticket->is_remote && ticket->node != ANY_NODE &&
@@ -81,7 +81,7 @@ static bool place(Pass *pass, Ticket *ticket) {
 }
 
 int steps_start_next(Pass *pass) {
-    Ticket *tickets = pass->board->tickets, *best[MOST_ALLOCATIONS + 1] = {0};
+    Ticket *tickets = pass->board->tickets, *best[MOST_ALLOCATIONS + 1] = {};
     for (Ticket *ticket = tickets; ticket < tickets + pass->board->ticket_count; ticket++) {
         if (!ticket->is_portable || !pass_is_ready(pass, ticket))
             continue;

@@ -94,7 +94,7 @@ void sweep_ticket(Shared *shared, int index) {
 }
 
 void sweep(Shared *shared, double now) {
-    KnownBuilds known = {0};
+    KnownBuilds known = {};
     shared->swept = now;
     for (int i = 0; i < shared->board.ticket_count; i++) {
         TicketState state = shared->board.tickets[i].state;

@@ -6,7 +6,7 @@
 
 #include <unistd.h>
 
-enum { GLANCES_PER_LOOK = 32 };
+constexpr int GLANCES_PER_LOOK = 32;
 
 static const double SLEEP_PER_WAITER = 0.016, SHORT_SLEEP_SECONDS = 1, LONG_WAIT_SECONDS = 3,
                     REPEAT_SECONDS = 60;
@@ -47,19 +47,19 @@ const char *waiting_explanation(Shared *shared, int ticket, double since, double
     Build *build = &shared->builds[tickets[ticket].build];
     if (now - since < LONG_WAIT_SECONDS || tickets[ticket].is_paused ||
         (build->wait_explained > 0 && now - build->wait_explained < REPEAT_SECONDS))
-        return NULL;
-    const Holder *other = NULL;
+        return nullptr;
+    const Holder *other = nullptr;
     for (int i = 0; i < shared->board.ticket_count; i++) {
         if (tickets[i].state != TICKET_RUNNING || tickets[i].is_driver)
             continue;
         // Sharing the machine is no news. Standing still is.
         if (is_same_build(&shared->holders[ticket], &shared->holders[i]))
-            return NULL;
+            return nullptr;
         if (now - tickets[i].started >= LONG_WAIT_SECONDS)
             other = &shared->holders[i];
     }
     if (!other)
-        return NULL;
+        return nullptr;
     build->wait_explained = now;
     pid_t process = other->lifeline.tool.pid > 0 ? other->lifeline.tool.pid : other->owner.pid;
     return text_format("waiting for %s that another build holds (process %d in %s%s%s)",

@@ -12,7 +12,7 @@
 #include <unistd.h>
 
 static const unsigned char INTERCEPT_LIBRARY[] = {
-#embed <libforge-intercept.so>
+#embed "libforge-intercept.so"
 };
 
 static const char PRELOAD[] = "LD_PRELOAD", LIBRARY_VARIABLE[] = "FORGE_INTERCEPT_LIBRARY";
@@ -21,7 +21,7 @@ static const char SANITIZER[] = "ASAN_OPTIONS", SANITIZER_OPTION[] = "verify_asa
 
 static const char *place_library(const char *folder) {
     Bytes library = {(char *)INTERCEPT_LIBRARY, sizeof INTERCEPT_LIBRARY, 0};
-    Hash name = {0};
+    Hash name = {};
     hash_bytes(&name, "library", library);
     const char *path = text_format("%s/intercept-%s.so", folder, hash_hex(name));
     // The loader splits its list at spaces and colons, and the folder may be mounted noexec.
@@ -41,7 +41,7 @@ static void add_item(const char *variable, const char *item) {
 
 // Only the last, since the user may have set the same.
 static void remove_item(const char *variable, const char *item) {
-    const char *value = getenv(variable), *last = NULL;
+    const char *value = getenv(variable), *last = nullptr;
     for (const char *at = value; at && (at = strstr(at, item)); at++)
         last = at;
     if (text_equal(value, item)) {
@@ -66,13 +66,13 @@ void interception_narrow(const char *names) {
     setenv(INTERCEPT_NAMES_VARIABLE, names, 1);
 }
 
-void interception_leave(void) {
+void interception_leave() {
     const char *library = getenv(LIBRARY_VARIABLE);
     unsetenv(INTERCEPT_HELPER_VARIABLE);
     unsetenv(INTERCEPT_NAMES_VARIABLE);
     if (!library)
         return;
-    remove_item(PRELOAD, library);
+    remove_item(PRELOAD, text_copy(library, strlen(library)));
     remove_item(SANITIZER, SANITIZER_OPTION);
     unsetenv(LIBRARY_VARIABLE);
 }

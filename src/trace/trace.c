@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 static const unsigned char WATCH_LIBRARY[] = {
-#embed <libforge-watch.so>
+#embed "libforge-watch.so"
 };
 
 static const char PRELOAD[] = "LD_PRELOAD";
@@ -20,7 +20,7 @@ static char *path_of(int descriptor) {
 }
 
 static const char *copy_of_variable(const char *name) {
-    return getenv(name) ? text_format("%s", getenv(name)) : NULL;
+    return getenv(name) ? text_format("%s", getenv(name)) : nullptr;
 }
 
 static void restore_variable(const char *name, const char *value) {
@@ -30,12 +30,13 @@ static void restore_variable(const char *name, const char *value) {
         unsetenv(name);
 }
 
-Trace trace_start(void) {
+Trace trace_start() {
     Trace trace = {-1, memfd_create("trace", MFD_CLOEXEC), copy_of_variable(PRELOAD),
                    copy_of_variable(TRACE_LOG_VARIABLE)};
     if (!trace.outer_log) {
         trace.library = memfd_create("watch", MFD_CLOEXEC);
-        if (trace.log < 0 || !file_send(trace.library, (Bytes){(char *)WATCH_LIBRARY, sizeof WATCH_LIBRARY, 0}))
+        if (trace.log < 0 ||
+            !file_send(trace.library, (Bytes){(char *)WATCH_LIBRARY, sizeof WATCH_LIBRARY, 0}))
             return trace;
         // Last, so that it sees what the user's own libraries make of each call.
         setenv(PRELOAD,
@@ -48,7 +49,7 @@ Trace trace_start(void) {
 }
 
 Bytes trace_finish(Trace *trace) {
-    Bytes events = {0};
+    Bytes events = {};
     restore_variable(PRELOAD, trace->outer_preload);
     restore_variable(TRACE_LOG_VARIABLE, trace->outer_log);
     if (trace->log >= 0) {
@@ -74,7 +75,7 @@ char **trace_tool_environment(ToolMemory memory) {
     const char *tunables = getenv(TUNABLES_VARIABLE);
     if (!getenv(TRACE_LOG_VARIABLE) || (tunables && strstr(tunables, HUGE_PAGES_TUNABLE)) ||
         !suits_huge_pages(memory))
-        return NULL;
+        return nullptr;
     Words environment = WORDS(text_format("%s=%s%s%s", TUNABLES_VARIABLE, HUGE_PAGES_SETTING,
                                           tunables ? ":" : "", tunables ? tunables : ""));
     for (char **entry = environ; *entry; entry++)
@@ -95,14 +96,14 @@ void trace_note(EventKind kind, const char *path) {
     trace_pass_on(event);
 }
 
-const char *trace_users_preload(void) {
-    const char *preload = getenv(PRELOAD), *ours = preload ? strrchr(preload, ' ') : NULL;
+const char *trace_users_preload() {
+    const char *preload = getenv(PRELOAD), *ours = preload ? strrchr(preload, ' ') : nullptr;
     if (!ours || !getenv(TRACE_LOG_VARIABLE))
         return preload;
-    return ours > preload ? text_copy(preload, (size_t)(ours - preload)) : NULL;
+    return ours > preload ? text_copy(preload, (size_t)(ours - preload)) : nullptr;
 }
 
-void trace_leave(void) {
+void trace_leave() {
     restore_variable(PRELOAD, trace_users_preload());
     unsetenv(TRACE_LOG_VARIABLE);
 }

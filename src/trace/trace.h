@@ -10,7 +10,7 @@ typedef struct {
 } Trace;
 
 // Every program started from now on is watched. Traces nest: the inner one gets the events.
-Trace trace_start(void);
+Trace trace_start();
 // Ends the watching, and returns the events. There are none if it could not be started.
 Bytes trace_finish(Trace *trace);
 
@@ -20,7 +20,7 @@ bool trace_got_in_the_way(const Trace *trace, Bytes events, const Outcome *outco
 // The memory that a tool is about to get. It is short if the tool has been killed before.
 typedef enum { MEMORY_UNUSED, MEMORY_JUST_FREED, MEMORY_SHORT } ToolMemory;
 
-// The environment for a tool inside a trace, which has it use huge pages; or NULL for this
+// The environment for a tool inside a trace, which has it use huge pages; or null for this
 // process's own. Our own processes go without, since they are many and have to stay small.
 char **trace_tool_environment(ToolMemory memory);
 
@@ -28,6 +28,6 @@ char **trace_tool_environment(ToolMemory memory);
 void trace_pass_on(Bytes events);
 void trace_note(EventKind kind, const char *path);
 // Takes this process's children out of that trace. A server must not inherit the library.
-void trace_leave(void);
-// LD_PRELOAD as it would be without us, or NULL.
-const char *trace_users_preload(void);
+void trace_leave();
+// LD_PRELOAD as it would be without us, or null.
+const char *trace_users_preload();

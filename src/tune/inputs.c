@@ -10,12 +10,12 @@
 
 #include <stdlib.h>
 
-// nvcc finds its own headers by -I, so they do not count as the system's. NULL if there are none.
+// nvcc finds its own headers by -I, so they do not count as the system's. Null if there are none.
 static const char *toolkit_headers(Words files) {
     for (size_t i = 0; i < files.count; i++)
         if (text_ends(files.items[i], "/crt/host_config.h"))
-            return path_join(path_parent(path_parent(path_absolute(files.items[i], NULL))), "");
-    return NULL;
+            return path_join(path_parent(path_parent(path_absolute(files.items[i], nullptr))), "");
+    return nullptr;
 }
 
 // Line markers, unlike -M, survive a candidate that stops at an #error.
@@ -26,7 +26,7 @@ static void add_included(Words *files, const Project *project, const Tuning *tun
     Words named = marked_files(child_run((Command){.words = words}).out, false);
     const char *toolkit = toolkit_headers(named);
     for (size_t i = 0; i < named.count; i++) {
-        const char *path = path_absolute(named.items[i], NULL);
+        const char *path = path_absolute(named.items[i], nullptr);
         bool is_own = !toolkit || !text_starts(path, toolkit);
         // Our headers are no part of the kernel, and forge_device.h differs where there is no GPU.
         bool is_ours = text_starts(path, project_file(project, "")) ||
@@ -48,12 +48,12 @@ TunedDevice tuned_device(const json_t *device) {
     const char *name = json_text_at(device, "name");
     if (!device_is_cpu(device))
         name = text_format("%s, %.0f multiprocessors", name, json_number_at(device, "sm_count"));
-    return (TunedDevice){device_is_known(device) ? name : NULL, json_text_at(device, "model")};
+    return (TunedDevice){device_is_known(device) ? name : nullptr, json_text_at(device, "model")};
 }
 
 ResultKey tuning_key(const Project *project, const Tuning *tuning, Words sources,
                      const json_t *device) {
-    Hash source = {0}, flags = {0};
+    Hash source = {}, flags = {};
     for (size_t i = 0; i < sources.count; i++)
         hash_bytes(&source, "file",
                    bytes_replace(bytes_view(file_text(sources.items[i])), "\r\n", "\n"));
@@ -78,7 +78,7 @@ static const char *escaped(const char *path) {
 }
 
 Bytes tuning_depfile(const char *output, Words files) {
-    Bytes depfile = {0};
+    Bytes depfile = {};
     bytes_format(&depfile, "%s:", escaped(output));
     for (size_t i = 0; i < files.count; i++)
         if (files.items[i] && path_exists(files.items[i]))

@@ -9,7 +9,8 @@
 #include <ctype.h>
 #include <stdlib.h>
 
-enum { RESULTS_FORMAT = 1, RESULTS_LIMIT = 16 << 20 };
+constexpr int RESULTS_FORMAT = 1;
+constexpr int RESULTS_LIMIT = 16 << 20;
 
 // Blanks are not compared, as people add and remove them, and some devices' names are padded.
 static bool is_same_text(const char *left, const char *right) {
@@ -57,7 +58,7 @@ static bool are_candidates(const Tuning *tuning, const json_t *winners) {
             const char *setting = json_string_value(json_array_get(values, i));
             const char *value =
                 setting ? text_after(setting, text_format("%s=", tuning->parameters[i].name))
-                        : NULL;
+                        : nullptr;
             if (!words_have(tuning->parameters[i].values, value))
                 return false;
         }
@@ -91,7 +92,7 @@ json_t *results_find(const Tuning *tuning, ResultKey key) {
                  tuning->results, index, tuning->name);
         return result;
     }
-    return NULL;
+    return nullptr;
 }
 
 void results_save(const Tuning *tuning, ResultKey key, json_t *winners) {
@@ -130,7 +131,7 @@ json_t *winners_untuned(const Tuning *tuning) {
 
 static Words values_of(const Tuning *tuning, const json_t *winners, size_t size) {
     const json_t *settings = json_object_get(json_array_get(winners, size), "values");
-    Words values = {0};
+    Words values = {};
     for (size_t i = 0; i < tuning->parameter_count; i++)
         words_add(&values, strchr(json_string_value(json_array_get(settings, i)), '=') + 1);
     return values;
@@ -141,11 +142,11 @@ Bytes tuned_header(const Tuning *tuning, const json_t *winners, const char *devi
     for (char *at = prefix; *at; at++)
         *at = (char)toupper((unsigned char)*at);
     size_t last = tuning->size_count - 1;
-    Bytes header = {0};
+    Bytes header = {};
     bytes_format(&header,
                  "/* Written by forge-parallel. */\n#pragma once\n\n#define %s_TUNED %d\n"
                  "#define %s_TUNED_ON %s\n\n/* The winner at the largest size. */\n",
-                 prefix, device != NULL, prefix, quote_for_c(device ? device : ""));
+                 prefix, device != nullptr, prefix, quote_for_c(device ? device : ""));
     for (size_t i = 0; i < tuning->parameter_count; i++)
         bytes_format(&header, "#define %s_%s %s\n", prefix, tuning->parameters[i].name,
                      values_of(tuning, winners, last).items[i]);

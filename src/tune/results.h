@@ -7,7 +7,7 @@
 #include "tune/search.h"
 
 typedef struct {
-    const char *name;  // NULL if no device is known
+    const char *name;  // Null if no device is known
     const char *model; // tells CPUs of one name apart; "" if not known
 } TunedDevice;
 
@@ -19,7 +19,7 @@ typedef struct {
 
 bool is_same_device(TunedDevice left, TunedDevice right);
 
-// The result for this key, or NULL. Without a device, the first of any device.
+// The result for this key, or null. Without a device, the first of any device.
 json_t *results_find(const Tuning *tuning, ResultKey key);
 // Replaces this tuning's result for the device, and keeps all others.
 void results_save(const Tuning *tuning, ResultKey key, json_t *winners);
@@ -27,5 +27,5 @@ void results_save(const Tuning *tuning, ResultKey key, json_t *winners);
 json_t *winners_of(const Search *search);
 // The first candidate for every size.
 json_t *winners_untuned(const Tuning *tuning);
-// `device` is the one being built for, if the winners were timed on it; else NULL.
+// `device` is the one being built for, if the winners were timed on it; else null.
 Bytes tuned_header(const Tuning *tuning, const json_t *winners, const char *device);

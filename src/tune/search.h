@@ -22,7 +22,7 @@ typedef struct {
     double bounds[MOST_SIZES]; // a time that is good enough to stop at, or 0
 } Search;
 
-enum { NO_CANDIDATE = MOST_CANDIDATES };
+constexpr int NO_CANDIDATE = MOST_CANDIDATES;
 
 Search search_start(const Tuning *tuning);
 // The fastest so far at this size, or NO_CANDIDATE.

@@ -11,10 +11,10 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { TRIES_ON_A_BUSY_CPU = 3 };
+constexpr int TRIES_ON_A_BUSY_CPU = 3;
 
 // One kernel at a time runs, of all this user's builds.
-static int take_turn(void) {
+static int take_turn() {
     return ledger_open() ? lock_take(path_join(ledger_folder(), "timing"), LOCK_PATIENTLY) : -1;
 }
 
@@ -28,11 +28,11 @@ bool gpu_is_taken(Trials trials, const Tuning *tuning) {
 }
 
 // Of the whole machine: all of /proc/stat's first eight columns but idle and iowait.
-static double machine_cpu_seconds(void) {
+static double machine_cpu_seconds() {
     Words columns = words_split(file_text("/proc/stat"), " \n");
     double ticks = 0;
     for (size_t i = 1; i <= 8 && i < columns.count; i++)
-        ticks += i == 4 || i == 5 ? 0 : strtod(columns.items[i], NULL);
+        ticks += i == 4 || i == 5 ? 0 : strtod(columns.items[i], nullptr);
     return ticks / (double)sysconf(_SC_CLK_TCK);
 }
 

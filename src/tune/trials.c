@@ -61,7 +61,7 @@ static const char *first_line_with(Bytes text, const char *word) {
     for (size_t i = 0; i < lines.count; i++)
         if (strstr(lines.items[i], word))
             return lines.items[i];
-    return NULL;
+    return nullptr;
 }
 
 static Words with_architecture(Trials trials, const Tuning *tuning, size_t candidate) {
@@ -140,7 +140,7 @@ static void remove_built(const Search *search) {
     }
 }
 
-// Why it is dropped, or NULL.
+// Why it is dropped, or null.
 static const char *read_times(const Search *search, Candidate *candidate, Outcome outcome,
                               Words *shown) {
     const Tuning *tuning = search->tuning;
@@ -161,13 +161,13 @@ static const char *read_times(const Search *search, Candidate *candidate, Outcom
             return "it reported no time";
         words_add(shown, format_metric(candidate->seconds[size], "s"));
     }
-    return NULL;
+    return nullptr;
 }
 
 // False if the CPU was busy.
 static bool time_candidate(Trials trials, Search *search, size_t index) {
     const Tuning *tuning = search->tuning;
-    Words words = WORDS(program_of(tuning, index)), shown = {0};
+    Words words = WORDS(program_of(tuning, index)), shown = {};
     for (size_t size = 0; size < tuning->size_count; size++) {
         if (search_has_reached_bound(search, size))
             continue;

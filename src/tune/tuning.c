@@ -11,7 +11,7 @@
 
 static const double LARGEST_SIZE = 0x1p52;
 
-static _Noreturn void reject(const Tuning *tuning, const char *fault, const char *text) {
+[[noreturn]] static void reject(const Tuning *tuning, const char *fault, const char *text) {
     fail(EXIT_USAGE, "forge_parallel_tune(NAME %s): %s, not \"%.200s\"", tuning->name, fault, text);
 }
 
@@ -34,7 +34,7 @@ size_t candidate_choice(const Tuning *tuning, size_t candidate, size_t parameter
 }
 
 Words candidate_settings(const Tuning *tuning, size_t candidate) {
-    Words settings = {0};
+    Words settings = {};
     for (size_t i = 0; i < tuning->parameter_count; i++)
         words_add(&settings,
                   text_format(
@@ -51,7 +51,7 @@ static bool is_plain(const char *text, const char *also) {
 }
 
 static void read_parameters(Tuning *tuning, Words entries) {
-    Words names = {0};
+    Words names = {};
     tuning->candidate_count = 1;
     for (size_t i = 0; i < entries.count; i++) {
         const char *entry = entries.items[i], *equals = strchr(entry, '=');

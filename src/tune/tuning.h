@@ -5,7 +5,9 @@
 
 #include <stdint.h>
 
-enum { MOST_PARAMETERS = 16, MOST_SIZES = 64, MOST_CANDIDATES = 4096 };
+constexpr int MOST_PARAMETERS = 16;
+constexpr int MOST_SIZES = 64;
+constexpr int MOST_CANDIDATES = 4096;
 
 typedef struct {
     const char *name;

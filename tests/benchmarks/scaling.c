@@ -17,7 +17,7 @@ static const double STEP_SECONDS = 0.15, CLIENT_SECONDS_PER_STEP = 0.1;
 // The history sends nothing shorter, and neither does a first build, by the size of the input.
 static const double LEAST_SECONDS = 0.25;
 static const uint64_t MEMORY_PER_CORE = 2 * GIB;
-enum { CORES_PER_NODE = 32 };
+constexpr int CORES_PER_NODE = 32;
 
 static bool waits_for(const json_t *run, const json_t *earlier) {
     StageKind kind = stage_named(json_text_at(run, "stage")),
@@ -67,7 +67,7 @@ static void print_row(const json_t *records, long threads, long cores) {
         allocation->cpus[allocation->node_count++] = (uint16_t)MIN(left, CORES_PER_NODE);
     long window = window_widest(threads); // Ninja's pool, which is set at configure time
     Scenario scenario = {
-        NULL, count, (int)window, threads, (uint64_t)threads * MEMORY_PER_CORE, KNOWS_NOTHING};
+        nullptr, count, (int)window, threads, (uint64_t)threads * MEMORY_PER_CORE, KNOWS_NOTHING};
     Simulation result = simulate_stages(scenario, files, cluster);
     double local = 0;
     for (const StagedFile *file = files; file < files + count; file++)
@@ -84,9 +84,9 @@ int main(int count, char **arguments) {
         fail(EXIT_USAGE, "usage: scaling TIMELINE COPIES CLIENT_THREADS CORES...");
     Words lines = words_split(file_text(arguments[1]), "\n");
     json_t *records = json_array();
-    for (long copies = strtol(arguments[2], NULL, 10); copies > 0; copies--) {
+    for (long copies = strtol(arguments[2], nullptr, 10); copies > 0; copies--) {
         for (size_t i = 0; i < lines.count; i++) {
-            json_t *runs = json_object_get(json_loads(lines.items[i], 0, NULL), "runs");
+            json_t *runs = json_object_get(json_loads(lines.items[i], 0, nullptr), "runs");
             if (json_array_size(runs) > 1)
                 json_array_append(records, runs);
         }
@@ -96,8 +96,8 @@ int main(int count, char **arguments) {
     printf("%zu files, simulated. After the bar, the least seconds that each limit allows.\n"
            "client  cores  seconds  steps | all cores   client  step rate    chain\n",
            json_array_size(records));
-    long threads = strtol(arguments[3], NULL, 10);
+    long threads = strtol(arguments[3], nullptr, 10);
     for (int i = 4; i < count; i++)
-        print_row(records, MAX(threads, 1), strtol(arguments[i], NULL, 10));
+        print_row(records, MAX(threads, 1), strtol(arguments[i], nullptr, 10));
     return EXIT_SUCCESS;
 }

@@ -8,7 +8,9 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { NOT_SUPPORTED = 3, MISMATCH = 803, NOT_FOUND = 500 };
+constexpr int NOT_SUPPORTED = 3;
+constexpr int MISMATCH = 803;
+constexpr int NOT_FOUND = 500;
 
 static int current, last_named;
 static double clock_ms, stamps[2];
@@ -37,7 +39,7 @@ static void *idle(void *unused) {
 
 int cuInit(unsigned flags) {
     pthread_t thread;
-    pthread_create(&thread, NULL, idle, NULL);
+    pthread_create(&thread, nullptr, idle, nullptr);
     while (has_fault("hang"))
         pause();
     if (has_fault("crash"))
@@ -78,17 +80,14 @@ int cuDeviceGetAttribute(int *value, int which, int device) {
     return 0;
 }
 
-int cuModuleGetFunction(const char **function, void *module, const char *name) {
-    (void)module;
+int cuModuleGetFunction(const char **function, void *, const char *name) {
     *function = name;
     return strcmp(name, "tensor_fp8") == 0 ? NOT_FOUND : 0;
 }
 
 // A multiprocessor does 1e11 operations a second. Memory is fastest with blocks of 512 threads.
-int cuLaunchKernel(const char *name, unsigned blocks, unsigned y, unsigned z, unsigned threads,
-                   unsigned threads_y, unsigned threads_z, unsigned shared, void *stream,
-                   uint64_t **arguments, void **extra) {
-    (void)y, (void)z, (void)threads_y, (void)threads_z, (void)shared, (void)stream, (void)extra;
+int cuLaunchKernel(const char *name, unsigned blocks, unsigned, unsigned, unsigned threads,
+                   unsigned, unsigned, unsigned, void *, uint64_t **arguments, void **) {
     if (has_fault("must not run"))
         abort();
     operations = *arguments[2] * blocks * threads;
@@ -109,7 +108,7 @@ int cuEventCreate(double **event, unsigned flags) {
 
 int cuEventRecord(double *event, void *stream) {
     *event = clock_ms;
-    return stream != NULL;
+    return stream != nullptr;
 }
 
 int cuEventElapsedTime(float *milliseconds, const double *start, const double *end) {
@@ -123,13 +122,12 @@ static int has_load(const char *name) {
 }
 
 int nvmlDeviceGetHandleByUUID(const char *uuid, void **device) {
-    *device = NULL;
+    *device = nullptr;
     return strcmp(uuid, "GPU-a0a1a2a3-a4a5-a6a7-a8a9-aaabacadaeaf") == 0 ? 0 : NOT_FOUND;
 }
 
-int nvmlDeviceGetUtilizationRates(void *device, unsigned *percent) {
+int nvmlDeviceGetUtilizationRates(void *, unsigned *percent) {
     static int readings;
-    (void)device;
     int is_idle = has_load("holds memory") || (has_load("fades") && readings++ > 0) ||
                   (has_load("starts later") && clock_ms == 0) ||
                   (has_load("first card") && last_named > 0);
@@ -138,8 +136,7 @@ int nvmlDeviceGetUtilizationRates(void *device, unsigned *percent) {
 }
 
 // The words are the version, then total, reserved, free and used bytes.
-int nvmlDeviceGetMemoryInfo_v2(void *device, uint64_t *words) {
-    (void)device;
+int nvmlDeviceGetMemoryInfo_v2(void *, uint64_t *words) {
     words[4] = has_load("no context") ? 1 << 20 : 1 << 30;
     return (uint32_t)words[0] == 0x02000028 ? 0 : MISMATCH;
 }
@@ -152,7 +149,8 @@ int nvmlDeviceGetMemoryInfo_v2(void *device, uint64_t *words) {
 
 SUCCEEDS(cuDriverGetVersion, *version = 13000, int *version)
 SUCCEEDS(cuDeviceGet, *device = ordinal, int *device, int ordinal)
-SUCCEEDS(cuDevicePrimaryCtxRetain, (*context = NULL, current = device), void **context, int device)
+SUCCEEDS(cuDevicePrimaryCtxRetain, (*context = nullptr, current = device), void **context,
+         int device)
 SUCCEEDS(cuMemGetInfo_v2, *available = *total = (size_t)1 << 32, size_t *available, size_t *total)
 SUCCEEDS(cuMemAlloc_v2, *address = 0, uint64_t *address)
 SUCCEEDS(cuMemcpyDtoH_v2, *host = operations, uint64_t *host)

@@ -7,7 +7,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { STEPS = 50 };
+constexpr int STEPS = 50;
 
 static void log_event(char **arguments, const char *event) {
     const char *line = text_format("%s %s %.6f %d\n", event, arguments[2], clock_now(), getpid());
@@ -23,7 +23,7 @@ int main(int count, char **arguments) {
     log_event(arguments, "start");
     size_t step_bytes = (size_t)(mebibytes * MIB / STEPS);
     for (int step = 0; step < STEPS && step_bytes; step++) {
-        if (mmap(NULL, step_bytes, PROT_READ | PROT_WRITE,
+        if (mmap(nullptr, step_bytes, PROT_READ | PROT_WRITE,
                  MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0) == MAP_FAILED)
             fail_errno("allocate", "memory");
         usleep((useconds_t)(seconds / 2 / STEPS * 1e6));

@@ -27,10 +27,10 @@ static void parse_arguments(const char *text) {
     for (size_t i = 0; i < words.count; i++)
         if (!text_starts(words.items[i], "-optf") && !text_starts(words.items[i], "--options-file"))
             words_add(&kept, words.items[i]);
-    NvccOptions options = {0};
-    nvcc_parse(&options, kept.items, FROM_COMMAND, NULL);
+    NvccOptions options = {};
+    nvcc_parse(&options, kept.items, FROM_COMMAND, nullptr);
     clang_lists(&options);
-    if (!text_equal(words_quote(nvcc_call_write(&options, NULL)), words_quote(kept)))
+    if (!text_equal(words_quote(nvcc_call_write(&options, nullptr)), words_quote(kept)))
         abort();
     for (StageKind kind = STAGE_CICC; kind <= STAGE_HOST; kind++) {
         ToolCall call = tool_call_parse(kind, kept);
@@ -40,23 +40,23 @@ static void parse_arguments(const char *text) {
 
 static void replace_only_file(const char *pattern, Bytes contents) {
     glob_t found;
-    if (glob(pattern, 0, NULL, &found) != 0 || !file_write(found.gl_pathv[0], contents))
+    if (glob(pattern, 0, nullptr, &found) != 0 || !file_write(found.gl_pathv[0], contents))
         abort();
     globfree(&found);
 }
 
 static void parse_stored_files(Bytes input) {
     const char *folder = folder_make_temporary();
-    History history = {0};
-    Entry entry = {0};
-    HistoryKey key = {{folder, "project", NULL}, "a", "b", "c"};
+    History history = {};
+    Entry entry = {};
+    HistoryKey key = {{folder, "project", nullptr}, "a", "b", "c"};
     Store store = store_at(folder, GIB);
     history_save(key, &history);
-    store_put(store, (Hash){0}, &entry);
+    store_put(store, (Hash){}, &entry);
     replace_only_file(path_join(folder, "history/*"), input);
     replace_only_file(path_join(store.folder, "?\?/*"), input);
     history_load(key, &history);
-    if (store_get(store, (Hash){0}, &entry))
+    if (store_get(store, (Hash){}, &entry))
         abort();
     Project project = {.build_dir = folder};
     file_write(project_file(&project, "timeline.jsonl"), input);
@@ -91,10 +91,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     parse_arguments(input.data);
     parse_stored_files(input);
     parse_as_code(input);
-    listener_take(&(Listener){0}, input);
+    listener_take(&(Listener){}, input);
     parcel_take_words(&(Bytes){input.data, input.size, 0});
-    pad_to_stable_lines(input, NULL);
-    Unnumbered unnumbered = unnumber_lines(input, NULL);
+    pad_to_stable_lines(input, nullptr);
+    Unnumbered unnumbered = unnumber_lines(input, nullptr);
     renumber_stub(&unnumbered, &(Bytes){input.data, input.size, 0});
     kernels_largest(bytes_text(kernels_in_cubin(input)));
     kernel_name_in_style(input.data, NAMES_SHORT);

@@ -6,7 +6,8 @@
 
 // A stage grows to its peak in GROWTH_STEPS steps. With curves, it takes smaller ones, and follows
 // the sizes that cicc has on a file with Thrust.
-enum { GROWTH_STEPS = 8, STEPS_WITH_CURVES = 4 * CURVE_STEPS };
+constexpr int GROWTH_STEPS = 8;
+constexpr int STEPS_WITH_CURVES = 4 * CURVE_STEPS;
 static const uint32_t CICC_SIZES[CURVE_STEPS] = {156, 246, 373, 506, 579, 640, 698, 755,
                                                  779, 804, 553, 322, 322, 323, 325, 325};
 static const uint32_t CICC_PEAK = 804;
@@ -172,7 +173,7 @@ static void advance(World *world, int slot) {
         ticket->state = TICKET_WAITING;
         ticket->resident = ticket->largest = 0;
         ticket->suspended = 0;
-        ticket->curve = (Curve){0};
+        ticket->curve = (Curve){};
         stage->step = 0;
     } else if (++stage->step == step_count(world)) {
         finish_stage(world, slot);
@@ -233,8 +234,11 @@ Simulation simulate_stages(Scenario scenario, const StagedFile *files, Simulated
     for (launch_files(world); world->finished < scenario.file_count; launch_files(world)) {
         scheduler_run(&world->board, world->now, on_change, world);
         int next = check_budget(world);
-        assert_true(next >= 0);                                            // else it is a deadlock
-        assert_true(world->result.evictions <= 100 * scenario.file_count); // or a livelock
+        if (next < 0) {
+            fail_msg("%s", "a deadlock");
+            break;
+        }
+        assert_true(world->result.evictions <= 100 * scenario.file_count); // else it is a livelock
         world->now = world->stages[next].next_event;
         advance(world, next);
     }
@@ -266,5 +270,5 @@ Simulation simulate_with(Scenario scenario, SimulatedCluster cluster) {
 }
 
 Simulation simulate(Scenario scenario) {
-    return simulate_with(scenario, (SimulatedCluster){0});
+    return simulate_with(scenario, (SimulatedCluster){});
 }

@@ -35,7 +35,7 @@ typedef struct {
 
 Simulation simulate(Scenario scenario);
 
-enum { MOST_SIMULATED_STAGES = 64 };
+constexpr int MOST_SIMULATED_STAGES = 64;
 
 typedef struct {
     double seconds;

@@ -2,15 +2,14 @@
 
 static Words folders;
 
-char *scratch_folder(void) {
+char *scratch_folder() {
     char *folder = folder_make_temporary();
     assert_non_null(folder);
     words_add(&folders, folder);
     return folder;
 }
 
-int remove_scratch(void **state) {
-    (void)state;
+int remove_scratch(void **) {
     for (size_t i = 0; i < folders.count; i++)
         folder_remove(folders.items[i]);
     return 0;

@@ -12,17 +12,17 @@
 
 #include <cmocka.h>
 
-#define TEST(name) static void name(void **state __attribute__((unused)))
+#define TEST(name) static void name([[maybe_unused]] void **state)
 
 #define RUN_TESTS(...)                                                                             \
-    int main(void) {                                                                               \
+    int main() {                                                                                   \
         const struct CMUnitTest tests[] = {__VA_ARGS__};                                           \
         arena_adopt_json();                                                                        \
-        return cmocka_run_group_tests(tests, NULL, remove_scratch);                                \
+        return cmocka_run_group_tests(tests, nullptr, remove_scratch);                             \
     }
 
 // A new, empty folder that is removed at the end.
-char *scratch_folder(void);
+char *scratch_folder();
 int remove_scratch(void **state);
 void write_text(const char *folder, const char *name, const char *text);
 

@@ -61,7 +61,7 @@ static size_t whole_records(const char *path) {
     Words texts = records_read(path);
     size_t count = 0;
     for (size_t i = 0; i < texts.count; i++)
-        count += record_parse(texts.items[i]) != NULL;
+        count += record_parse(texts.items[i]) != nullptr;
     return count;
 }
 

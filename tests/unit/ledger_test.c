@@ -11,7 +11,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { GRANTED, CALLED_OFF, INTERRUPTED, MOST_SECONDS = 60 };
+enum { GRANTED, CALLED_OFF, INTERRUPTED };
+constexpr int MOST_SECONDS = 60;
 
 static const Request ONE_SLOT = {
     .budget = {.tree = {1, 1}, .threads = 1, .memory = GIB},
@@ -19,18 +20,18 @@ static const Request ONE_SLOT = {
     .label = {.kind = STAGE_COMPILE}};
 
 // Returns the new ledger's path.
-static const char *open_new_ledger(void) {
+static const char *open_new_ledger() {
     alarm(MOST_SECONDS); // a hang is a failure
     setenv("FORGE_STATE_DIR", path_join(scratch_folder(), "state"), 1);
     assert_true(ledger_open());
     glob_t found;
-    assert_int_equal(glob(path_join(ledger_folder(), "ledger-*"), 0, NULL, &found), 0);
+    assert_int_equal(glob(path_join(ledger_folder(), "ledger-*"), 0, nullptr, &found), 0);
     const char *path = text_format("%s", found.gl_pathv[0]);
     globfree(&found);
     return path;
 }
 
-static int take_slot(void) {
+static int take_slot() {
     Grant grant;
     int ticket = ledger_acquire(&ONE_SLOT, &grant);
     assert_true(grant.was_granted);
@@ -39,7 +40,7 @@ static int take_slot(void) {
 
 static size_t count_tickets(TicketState wanted) {
     size_t count, matching = 0;
-    const TicketView *views = ledger_view(ONE_SLOT.budget.tree, &count, &(uint64_t){0});
+    const TicketView *views = ledger_view(ONE_SLOT.budget.tree, &count, &(uint64_t){});
     for (size_t i = 0; i < count; i++)
         matching += views[i].ticket.state == wanted;
     return matching;
@@ -67,13 +68,13 @@ static int status_of(pid_t pid) {
 }
 
 // It dies with its ticket.
-static int ask_for_slot(void) {
+static int ask_for_slot() {
     Grant grant;
     ledger_acquire(&ONE_SLOT, &grant);
     return grant.was_granted ? GRANTED : grant.is_called_off ? CALLED_OFF : INTERRUPTED;
 }
 
-static pid_t start_waiter(void) {
+static pid_t start_waiter() {
     size_t before = count_tickets(TICKET_WAITING);
     pid_t pid = start_process(ask_for_slot);
     wait_for_tickets(TICKET_WAITING, before + 1);
@@ -149,7 +150,7 @@ TEST(an_older_copy_does_not_bring_a_released_ticket_back) {
     assert_int_equal(count_tickets(TICKET_RUNNING), 0);
 }
 
-static int stop_with_the_lock(void) {
+static int stop_with_the_lock() {
     shared_begin()->board.ticket_count = 0;
     raise(SIGSTOP);
     return shared_commit();
@@ -166,7 +167,7 @@ TEST(a_stopped_lock_holder_is_left_behind_and_its_change_is_void) {
     ledger_release(ticket, 0);
 }
 
-static int ask_after_a_signal(void) {
+static int ask_after_a_signal() {
     raise(SIGTERM);
     return shared_begin() ? GRANTED : INTERRUPTED;
 }
@@ -183,7 +184,7 @@ TEST(a_signal_ends_the_wait_for_a_slot_and_for_the_lock) {
     ledger_release(ticket, 0);
 }
 
-static int supervise_a_failure(void) {
+static int supervise_a_failure() {
     lifeline_supervise();
     pid_t queued = start_waiter();
     ledger_call_off();
@@ -199,7 +200,7 @@ TEST(calling_off_refuses_one_build_and_no_other) {
     assert_int_equal(status_of(other), GRANTED);
 }
 
-static int is_held_above(void) {
+static int is_held_above() {
     return ledger_is_held_above();
 }
 
@@ -211,15 +212,15 @@ TEST(a_process_knows_that_it_runs_on_a_slot) {
     assert_int_equal(status_of(start_process(is_held_above)), false);
 }
 
-static int take_other_lock(void) {
+static int take_other_lock() {
     return lock_take(path_join(ledger_folder(), "lock"), LOCK_PATIENTLY) >= 0;
 }
 
-static int stop_with_other_lock(void) {
+static int stop_with_other_lock() {
     return take_other_lock() && raise(SIGSTOP) == 0;
 }
 
-static int take_other_lock_after_a_signal(void) {
+static int take_other_lock_after_a_signal() {
     return raise(SIGTERM) == 0 && take_other_lock();
 }
 

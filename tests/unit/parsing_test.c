@@ -37,7 +37,7 @@ static char *random_text(uint64_t *seed, const char *alphabet, uint64_t longest)
 TEST(quoted_words_read_back) {
     uint64_t seed = 1;
     for (int round = 0; round < 2000; round++) {
-        Words words = {0};
+        Words words = {};
         for (uint64_t count = 1 + random_below(&seed, 4); count--;)
             words_add(&words, random_text(&seed, "a \"'\\$\n=\xc3", 8));
         assert_string_equal(words_join(words_split_quoted(words_quote(words)), "\1"),
@@ -46,8 +46,8 @@ TEST(quoted_words_read_back) {
 }
 
 static NvccOptions parse(const char *line) {
-    NvccOptions options = {0};
-    nvcc_parse(&options, words_split_quoted(line).items, FROM_COMMAND, NULL);
+    NvccOptions options = {};
+    nvcc_parse(&options, words_split_quoted(line).items, FROM_COMMAND, nullptr);
     return options;
 }
 
@@ -100,12 +100,12 @@ TEST(any_arguments_can_be_put_together_again) {
         "-gencode=", "-Xcompiler", "a.cu", "-O",  "-Ofc", "--std=", "-ccbin", "-m64", "-é"};
     uint64_t seed = 1;
     for (int round = 0; round < 5000; round++) {
-        Words words = {0};
+        Words words = {};
         for (uint64_t count = 1 + random_below(&seed, 6); count--;)
             words_add(&words, PIECES[random_below(&seed, COUNT_OF(PIECES))]);
         NvccOptions options = parse(words_quote(words));
         nvcc_architectures(&options);
-        assert_string_equal(words_quote(nvcc_call_write(&options, NULL)), words_quote(words));
+        assert_string_equal(words_quote(nvcc_call_write(&options, nullptr)), words_quote(words));
     }
 }
 

@@ -30,9 +30,9 @@ TEST(thread_policy) {
 }
 
 TEST(threads_of_one_file) {
-    assert_int_equal(threads_for_file(NULL, 4, 16), 4);
-    assert_int_equal(threads_for_file(NULL, 4, 2), 2);
-    assert_int_equal(threads_for_file(NULL, 1, 16), 0);
+    assert_int_equal(threads_for_file(nullptr, 4, 16), 4);
+    assert_int_equal(threads_for_file(nullptr, 4, 2), 2);
+    assert_int_equal(threads_for_file(nullptr, 1, 16), 0);
     assert_int_equal(threads_for_file(&(Rule){.threads = 3}, 8, 16), 3);
     assert_int_equal(threads_for_file(&(Rule){.threads = 0}, 8, 16), 0);
     assert_int_equal(threads_for_file(&(Rule){.threads = UNSET}, 8, 16), 8);
@@ -106,7 +106,7 @@ TEST(every_way_to_ask_to_keep_going) {
             window_failures_allowed(CASES[i].is_ninja, words_split(CASES[i].options, " ")),
             CASES[i].allowed);
     setenv("MAKEFLAGS", "ks -j4", 1);
-    assert_int_equal(window_failures_allowed(false, (Words){0}), 0);
+    assert_int_equal(window_failures_allowed(false, (Words){}), 0);
 }
 
 RUN_TESTS(cmocka_unit_test(limits_narrow_the_window_down_to_an_ordinary_one),

@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-static Bytes output_of_a_step(void) {
+static Bytes output_of_a_step() {
     Bytes text = bytes_view("a line from the site's prolog\n"), beat = beat_line("n7", 5 * MIB);
     Bytes reply = reply_seal(&(Reply){.end = STEP_DONE,
                                       .err = bytes_view("a warning\nforge-beat 1 n9\n"),
@@ -15,7 +15,7 @@ static Bytes output_of_a_step(void) {
 
 TEST(a_reply_counts_only_once_its_last_byte_has_come) {
     Bytes text = output_of_a_step();
-    Listener listener = {0};
+    Listener listener = {};
     for (size_t i = 0; i < text.size; i++) {
         assert_false(listener.has_reply);
         listener_take(&listener, (Bytes){text.data + i, 1, 0});
@@ -29,7 +29,7 @@ TEST(a_reply_counts_only_once_its_last_byte_has_come) {
 TEST(no_damaged_byte_changes_a_reply) {
     Bytes text = output_of_a_step();
     for (size_t i = 0; i < text.size; i++) {
-        Listener listener = {0};
+        Listener listener = {};
         text.data[i] ^= 4;
         listener_take(&listener, text);
         text.data[i] ^= 4;

@@ -12,7 +12,7 @@ static char *machine(const char *memberships, const char *mounts) {
     return root;
 }
 
-static char *unified_machine(void) {
+static char *unified_machine() {
     char *root = machine("0::/parent/leaf\n", "30 1 0:26 / /cg rw shared:4 - cgroup2 cgroup2 rw\n");
     write_text(root, "cg/parent/leaf/cpu.max", "max 100000\n");
     write_text(root, "cg/parent/leaf/memory.max", "max\n");

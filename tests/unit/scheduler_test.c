@@ -64,7 +64,8 @@ TEST(a_straggler_listed_last_starts_first) {
 
 // Parsing, nine architectures and the host compile, each in proportion to the file's size.
 static StagedFile file_of_size(double size) {
-    enum { ARCHITECTURES = 9, STAGES = ARCHITECTURES + 2 };
+    constexpr int ARCHITECTURES = 9;
+    constexpr int STAGES = ARCHITECTURES + 2;
     StagedFile file = {arena_alloc(STAGES * sizeof(SimulatedStage)), STAGES, 0, true};
     for (int i = 0; i < STAGES; i++) {
         StageKind kind = i == 0 ? STAGE_CUDAFE : i <= ARCHITECTURES ? STAGE_CICC : STAGE_HOST;
@@ -82,8 +83,8 @@ TEST(a_large_file_does_not_end_a_first_build_alone) {
     for (int large = 0; large < 30; large++) {
         for (int i = 0; i < 30; i++)
             files[i] = file_of_size(i == large ? 5 : 1);
-        Simulation result = simulate_stages((Scenario){NULL, 30, 512, 16, 64 * GIB, KNOWS_NOTHING},
-                                            files, (SimulatedCluster){0});
+        Simulation result = simulate_stages(
+            (Scenario){nullptr, 30, 512, 16, 64 * GIB, KNOWS_NOTHING}, files, (SimulatedCluster){});
         assert_true(result.seconds <= 1.15 * floor_of(result, 16));
     }
 }
@@ -133,8 +134,7 @@ TEST(a_curve_survives_its_text) {
     assert_int_equal(curve_from_sizes((uint32_t[]){10, 20}, 2, 2, 100).levels[0], 0);
 }
 
-static void ignore(int ticket, void *context) {
-    (void)ticket, (void)context;
+static void ignore(int, void *) {
 }
 
 TEST(each_build_keeps_its_own_limit_inside_the_largest) {
@@ -142,8 +142,8 @@ TEST(each_build_keeps_its_own_limit_inside_the_largest) {
     for (int i = 0; i < 12; i++)
         board.tickets[i] =
             (Ticket){.state = TICKET_WAITING, .build = i / 6, .driver = NO_DRIVER, .slots = 1};
-    scheduler_run(&board, 0, ignore, NULL);
-    int running[2] = {0};
+    scheduler_run(&board, 0, ignore, nullptr);
+    int running[2] = {};
     for (int i = 0; i < 12; i++)
         running[i / 6] += board.tickets[i].state == TICKET_RUNNING;
     assert_int_equal(running[0], 1);
@@ -167,13 +167,13 @@ TEST(a_stopped_build_lends_its_slot_and_waits_to_get_it_back) {
     board.tickets[0] = stage_of(0, TICKET_SUSPENDED, MIB, true);
     board.tickets[1] = stage_of(0, TICKET_WAITING, MIB, true);
     board.tickets[2] = stage_of(1, TICKET_WAITING, MIB, false);
-    scheduler_run(&board, 1, ignore, NULL);
+    scheduler_run(&board, 1, ignore, nullptr);
     assert_int_equal(board.tickets[2].state, TICKET_RUNNING);
     board.tickets[0].is_paused = board.tickets[1].is_paused = false;
-    scheduler_run(&board, 2, ignore, NULL);
+    scheduler_run(&board, 2, ignore, nullptr);
     assert_int_equal(board.tickets[0].state, TICKET_SUSPENDED);
     board.tickets[2].state = TICKET_FREE;
-    scheduler_run(&board, 3, ignore, NULL);
+    scheduler_run(&board, 3, ignore, nullptr);
     assert_int_equal(board.tickets[0].state, TICKET_RUNNING);
     assert_int_equal(board.tickets[1].state, TICKET_WAITING);
 }
@@ -183,14 +183,14 @@ TEST(a_stopped_build_loses_its_work_only_if_nothing_else_could_run) {
     board.tickets[0] = stage_of(0, TICKET_SUSPENDED, 700 * MIB, true);
     board.tickets[1] = stage_of(1, TICKET_RUNNING, 100 * MIB, false);
     board.tickets[2] = stage_of(1, TICKET_WAITING, 500 * MIB, false);
-    scheduler_run(&board, 1, ignore, NULL);
+    scheduler_run(&board, 1, ignore, nullptr);
     assert_int_equal(board.tickets[0].state, TICKET_SUSPENDED);
     board.tickets[1].state = TICKET_FREE;
-    scheduler_run(&board, 2, ignore, NULL);
+    scheduler_run(&board, 2, ignore, nullptr);
     assert_int_equal(board.tickets[0].state, TICKET_EVICTED);
     assert_int_equal(board.tickets[2].state, TICKET_WAITING);
     board.tickets[0].resident = 0;
-    scheduler_run(&board, 3, ignore, NULL);
+    scheduler_run(&board, 3, ignore, nullptr);
     assert_int_equal(board.tickets[2].state, TICKET_RUNNING);
 }
 
@@ -209,7 +209,7 @@ static bool opens_a_file(int open, int unopened) {
         board.tickets[i + 1] =
             (Ticket){.state = TICKET_WAITING, .driver = i, .slots = 1, .urgency = 1};
     }
-    scheduler_run(&board, 0, ignore, NULL);
+    scheduler_run(&board, 0, ignore, nullptr);
     return board.tickets[0].state == TICKET_RUNNING;
 }
 
@@ -278,7 +278,7 @@ static int steps_on(Board *board, int node, double now) {
         board->tickets[i].is_portable = true;
         board->tickets[i].allocation = 1;
     }
-    scheduler_run(board, now, ignore, NULL);
+    scheduler_run(board, now, ignore, nullptr);
     for (int i = 0; i < 8; i++)
         count += board->tickets[i].is_remote && board->tickets[i].node == node;
     return count;

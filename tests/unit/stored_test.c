@@ -9,7 +9,7 @@
 
 static char *only_file(const char *pattern) {
     glob_t found;
-    assert_int_equal(glob(pattern, 0, NULL, &found), 0);
+    assert_int_equal(glob(pattern, 0, nullptr, &found), 0);
     assert_int_equal(found.gl_pathc, 1);
     char *path = text_format("%s", found.gl_pathv[0]);
     globfree(&found);
@@ -17,7 +17,7 @@ static char *only_file(const char *pattern) {
 }
 
 static void save_peak(HistoryKey key, uint64_t peak) {
-    History history = {0};
+    History history = {};
     history_update(
         &history,
         (Estimate){
@@ -32,7 +32,7 @@ static Estimate load_estimate(HistoryKey key, const char *arch) {
 }
 
 TEST(other_flags_or_architectures_give_only_a_lower_bound) {
-    HistoryKey key = {{scratch_folder(), "project", NULL}, "é \"a\".cu", "a.o", "flags"};
+    HistoryKey key = {{scratch_folder(), "project", nullptr}, "é \"a\".cu", "a.o", "flags"};
     save_peak(key, GIB);
     assert_true(load_estimate(key, "80").is_current);
     assert_false(load_estimate(key, "90").is_current);
@@ -44,7 +44,7 @@ TEST(other_flags_or_architectures_give_only_a_lower_bound) {
 }
 
 TEST(history_cut_at_any_length_gives_an_earlier_record) {
-    HistoryKey key = {{scratch_folder(), "project", NULL}, "a.cu", "a.o", "flags"};
+    HistoryKey key = {{scratch_folder(), "project", nullptr}, "a.cu", "a.o", "flags"};
     save_peak(key, GIB);
     char *path = only_file(path_join(key.place.cache_dir, "history/*"));
     size_t first_size = file_size(path);
@@ -59,7 +59,7 @@ TEST(history_cut_at_any_length_gives_an_earlier_record) {
 }
 
 TEST(history_is_bounded) {
-    HistoryKey key = {{scratch_folder(), "project", NULL}, "a.cu", "a.o", "flags"};
+    HistoryKey key = {{scratch_folder(), "project", nullptr}, "a.cu", "a.o", "flags"};
     for (int i = 0; i < 12000; i++) {
         key.object = text_format("%d.o", i);
         save_peak(key, GIB);
@@ -69,7 +69,7 @@ TEST(history_is_bounded) {
 }
 
 TEST(history_format_1_opens) {
-    HistoryKey key = {{scratch_folder(), "project", NULL}, "a.cu", "a.o", "f"};
+    HistoryKey key = {{scratch_folder(), "project", nullptr}, "a.cu", "a.o", "f"};
     key.place.released_dir = key.place.cache_dir;
     write_text(key.place.cache_dir, "history/80.jsonl",
                "{\"version\":1,\"source\":\"a.cu\",\"object\":\"a.o\",\"flags\":\"f\","
@@ -79,7 +79,7 @@ TEST(history_format_1_opens) {
 
 TEST(a_damaged_entry_is_a_miss) {
     Store store = store_at(scratch_folder(), GIB);
-    Entry entry = {{bytes_view("first part"), {0}, bytes_view("third")}, 1.5}, loaded;
+    Entry entry = {{bytes_view("first part"), {}, bytes_view("third")}, 1.5}, loaded;
     assert_true(store_put(store, (Hash){1, 2}, &entry));
     assert_true(store_get(store, (Hash){1, 2}, &loaded));
     assert_string_equal(loaded.parts[2].data, "third");

@@ -19,7 +19,7 @@ static bool has_same_key(const char *before, const char *inserted, const char *a
                       outline_with(before, inserted, after).key);
 }
 
-// NULL if the insertion is not even worth asking a compiler about.
+// Null if the insertion is not even worth asking a compiler about.
 static const char *program_for(const char *before, const char *inserted, const char *after) {
     Difference difference;
     Bytes program;
@@ -27,7 +27,7 @@ static const char *program_for(const char *before, const char *inserted, const c
                            bytes_view("in_stub"), &difference) &&
                    isolation_program(&difference.versions[1], &difference.shared_names, &program)
                ? bytes_text(program)
-               : NULL;
+               : nullptr;
 }
 
 TEST(only_blank_space_leaves_the_key) {
@@ -110,7 +110,7 @@ TEST(an_opening_has_its_scopes_closed) {
 
 TEST(padding_adds_only_blank_lines_before_markers) {
     const char *text = "# 1 \"a.h\"\nauto s = R\"(\n# 1 \"b.h\"\n)\";\n# 2 \"a.cu\"\nint x;\n";
-    Bytes padded = pad_to_stable_lines(bytes_view(text), NULL);
+    Bytes padded = pad_to_stable_lines(bytes_view(text), nullptr);
     assert_true(bytes_contain(padded, "R\"(\n# 1 \"b.h\"\n)\";"));
     long lines = 0;
     for (const char *at = padded.data; at < strstr(padded.data, "# 2"); at++)
@@ -120,8 +120,8 @@ TEST(padding_adds_only_blank_lines_before_markers) {
 
 TEST(unnumbered_text_ignores_moves_and_gives_a_stub_its_lines_back) {
     const char *code = "int a;\n%s__attribute__((global))\nvoid k() {\n%s  R\"(\n\n)\"; }\n";
-    Unnumbered first = unnumber_lines(bytes_view(text_format(code, "", "")), NULL);
-    Unnumbered moved = unnumber_lines(bytes_view(text_format(code, "\n\n", "\n")), NULL);
+    Unnumbered first = unnumber_lines(bytes_view(text_format(code, "", "")), nullptr);
+    Unnumbered moved = unnumber_lines(bytes_view(text_format(code, "\n\n", "\n")), nullptr);
     assert_string_equal(first.text.data, moved.text.data);
     assert_true(bytes_contain(first.text, "\n  R\"(\n\n)\"; }"));
     Bytes stub = bytes_view("# 10000002 \"a.cu\"\nvoid k()\n# 1 \"stub\"\n");
@@ -142,13 +142,13 @@ TEST(garbage_is_keyed_without_harm) {
     uint64_t seed = 1;
     for (int round = 0; round < 3000; round++) {
         ArenaMark mark = arena_mark();
-        Bytes text = {0};
+        Bytes text = {};
         for (uint64_t count = 1 + random_below(&seed, 30); count--;)
             bytes_format(&text, "%s", PIECES[random_below(&seed, COUNT_OF(PIECES))]);
         Outline outline = outline_of(text, round % 2);
         assert_true(hash_equal(outline.key, outline_of(text, round % 2).key));
         program_for("", text.data, "");
-        assert_true(pad_to_stable_lines(text, NULL).size >= text.size);
+        assert_true(pad_to_stable_lines(text, nullptr).size >= text.size);
         arena_release(mark);
     }
 }
