@@ -50,8 +50,8 @@ foreach(source IN LISTS project_tests)
     if(class MATCHES "^Test(Edits|ReusedSample|Packages|Wheel|RunPip|RunMeson|Slurm.*|Tuning)$")
       set_tests_properties(project.${class} PROPERTIES LABELS long)
     endif()
-    # These measure the CPU, and notice another test.
-    if(class MATCHES "^Test(IdleCpu|Tuning|OtherDevices)$")
+    # These measure the CPU, or need Ninja to start jobs without a pause. They notice another test.
+    if(class MATCHES "^Test(FirstWave|IdleCpu|Tuning|OtherDevices)$")
       set_tests_properties(project.${class} PROPERTIES RUN_SERIAL ON)
     endif()
   endforeach()

@@ -103,14 +103,14 @@ static Sample run_on_cpu(const char *figure, Launch, long iterations) {
 }
 
 static json_t *measure_with_crew(const Backend *backend, const json_t *description) {
-    crew.count = (size_t)MAX(backend->limits.units, 1);
+    crew.count = (size_t)backend->limits.units;
     crew.workers = arena_alloc(crew.count * sizeof(Worker));
     // Several times the last cache, and more for many cores, which have several of those.
     uint64_t wanted = MAX(256 * MIB, MAX(8 * (uint64_t)MAX(sysconf(_SC_LEVEL3_CACHE_SIZE), 0),
                                          32 * MIB * crew.count));
     size_t each =
         MAX(MIN(MIN(wanted, 4 * GIB), host_free_memory().bytes / 4) / crew.count / MIB, 1) * MIB;
-    char *memory = mmap(nullptr, 2 * each * crew.count, PROT_READ | PROT_WRITE,
+    char *memory = mmap(nullptr, MAX(2 * each * crew.count, MIB), PROT_READ | PROT_WRITE,
                         MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (memory == MAP_FAILED)
         fail_errno("allocate", "the buffers to measure with");

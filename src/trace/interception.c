@@ -68,11 +68,12 @@ void interception_narrow(const char *names) {
 
 void interception_leave() {
     const char *library = getenv(LIBRARY_VARIABLE);
+    library = library ? text_copy(library, strlen(library)) : nullptr;
     unsetenv(INTERCEPT_HELPER_VARIABLE);
     unsetenv(INTERCEPT_NAMES_VARIABLE);
     if (!library)
         return;
-    remove_item(PRELOAD, text_copy(library, strlen(library)));
+    remove_item(PRELOAD, library);
     remove_item(SANITIZER, SANITIZER_OPTION);
     unsetenv(LIBRARY_VARIABLE);
 }

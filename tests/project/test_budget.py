@@ -197,7 +197,7 @@ class TestThreadsOfOthers(BudgetTest):
                 self.assertEqual(watch.most_stages, 2)
 
 
-class TestWholeBuilds(ProjectTest):
+class FakeCompilerTest(ProjectTest):
     def fake_project(self, seconds):
         """Sources whose compiler is the fake stage, for as long as each one's text says."""
         compiler = self.script("compiler", f'for last; do :; done\n"{FAKE_STAGE}" {self.top}/events "${{last##*/}}" "$(cat $last)" 0\n'
@@ -205,6 +205,8 @@ class TestWholeBuilds(ProjectTest):
         names = [self.write(f"f{index:02}.c", str(time)).name for index, time in enumerate(seconds)]
         self.project(f"set(CMAKE_C_COMPILER_LAUNCHER {compiler})\nadd_library(all_of_it OBJECT {' '.join(names)})", "C")
 
+
+class TestFirstWave(FakeCompilerTest):
     def test_a_straggler_listed_last_starts_in_the_first_wave(self):
         self.fake_project([0.05] * 20 + [1])
         self.configure()
@@ -215,6 +217,8 @@ class TestWholeBuilds(ProjectTest):
         self.helper("build", self.tree)
         self.assertIn("f20.c", [name for name, _, _ in self.events("start")[:2]])
 
+
+class TestWholeBuilds(FakeCompilerTest):
     def test_progress_on_a_terminal_and_failure(self):
         self.fake_project([1, 1, 1])
         self.configure()
