@@ -9,7 +9,7 @@
 #include <zstd.h>
 
 // In the folder's name. Raise it when the layout or the meaning of any key changes.
-constexpr int STORE_FORMAT = 2;
+constexpr int STORE_FORMAT = 3;
 constexpr int COMPRESSION_LEVEL = 1;
 
 // Followed by one zstd frame for each part.

@@ -29,7 +29,9 @@ static Hash key_of(const Whole *whole) {
     const Compile *compile = &whole->compile;
     Store store = whole->observation.store;
     const char *search_path = getenv("PATH");
-    const char *programs[] = {compile->command.items[0], "as", compile->host_compiler};
+    // An nvcc as old as 12.4 does not read NVCC_CCBIN, and runs gcc.
+    const char *programs[] = {compile->command.items[0], "as", compile->host_compiler,
+                              getenv("NVCC_CCBIN") ? "gcc" : nullptr};
     Hash key = {};
     hash_text(&key, "whole", whole->context->job->has_relative_paths ? "relative" : "");
     for (size_t i = 0; i < compile->command.count; i++)

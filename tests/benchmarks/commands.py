@@ -41,7 +41,7 @@ def fill_database(tree: Tree, files: int) -> None:
 
 def fill_store(tree: Tree, files: int) -> None:
     for index in range(5 * files):
-        entry = tree.folder / f"forge/cache/forge-parallel/store-2/{index % 256:02x}/{index}"
+        entry = tree.folder / f"forge/cache/forge-parallel/store-3/{index % 256:02x}/{index}"
         entry.parent.mkdir(parents=True, exist_ok=True)
         entry.touch()
 

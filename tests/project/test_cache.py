@@ -5,7 +5,7 @@ import os
 import shutil
 import subprocess
 
-from harness import LEAN, NVCC, ROOT, TWO_ARCHITECTURES, CompileTest, NeedsGpu, ProjectTest, object_contents, real_nvcc
+from harness import LEAN, NVCC, ROOT, TWO_ARCHITECTURES, CompileTest, NeedsGpu, ProjectTest, host_compiler, object_contents, real_nvcc
 
 HOST_IS_CLANG = "clang" in os.environ.get("TEST_HOST_COMPILER", "")
 
@@ -74,6 +74,12 @@ class TestReuse(CompileTest):
                 self.write("a.h", header)
                 self.compare(*flags)
             self.assertRegex(self.reuse("host")[0], f"^{host}")
+
+    def test_another_gcc_on_the_path_counts_if_nvcc_ignores_nvcc_ccbin(self):
+        self.write("a.h", "#ifdef WHICH\nint which = WHICH;\n#endif")
+        for which in (1, 2):
+            gcc = self.script(f"{which}/gcc", f'exec {host_compiler()} -DWHICH={which} "$@"')
+            self.assertEqual(self.compare(PATH=f"{gcc.parent}:{self.env['PATH']}")[0], 0)
 
     def test_idle_slots_compile_while_the_key_is_computed(self):
         slow = ('#include "a.h"\n__global__ void a(float *x) {\n#pragma unroll\n'
