@@ -47,7 +47,7 @@ class TestWaysIn(ProjectTest):
         self.project("", "NONE")
         (self.top / "empty").mkdir()
         result = self.call("cmake", "-S", ROOT, "-B", self.tree, f"-DCMAKE_FIND_ROOT_PATH={self.top}/empty",
-                           "-DCMAKE_FIND_ROOT_PATH_MODE_INCLUDE=ONLY", "-DFORGE_BUILD_TESTS=OFF", status=1)
+                           "-DCMAKE_FIND_ROOT_PATH_MODE_INCLUDE=ONLY", "-DFORGE_BUILD_TESTS=OFF", CC=None, status=1)
         self.assertIn("apt-get install libjansson-dev", result.stderr)
 
     def test_off_leaves_the_build_as_it_was(self):
