@@ -58,7 +58,7 @@ target_include_directories(forge-core PUBLIC src plugin include)
 target_compile_definitions(forge-core PUBLIC _GNU_SOURCE FORGE_VERSION="${PROJECT_VERSION}")
 target_compile_options(forge-core PUBLIC -Wall -Wextra -Wconversion)
 target_link_libraries(forge-core PUBLIC Found::jansson Found::xxHash Found::zstd Threads::Threads
-                                        ${CMAKE_DL_LIBS} m)
+                                        ${CMAKE_DL_LIBS})
 
 # These are loaded into other programs, whatever C library they were built for.
 foreach(name watch intercept)

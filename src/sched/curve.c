@@ -3,7 +3,11 @@
 #include "base/text.h"
 #include "base/units.h"
 
-#include <math.h>
+// ceil() would make every launch load the maths library.
+static size_t round_up(double value) {
+    size_t whole = (size_t)value;
+    return whole + ((double)whole < value);
+}
 
 bool curve_is_known(const Curve *curve) {
     return curve->levels[0] != 0;
@@ -19,11 +23,11 @@ Curve curve_from_sizes(const uint32_t *sizes, size_t count, double filled, uint3
         return curve;
     for (size_t step = 0; step < CURVE_STEPS; step++) {
         size_t from = (size_t)(filled * (double)step / CURVE_STEPS);
-        size_t to = (size_t)ceil(filled * (double)(step + 1) / CURVE_STEPS);
+        size_t to = round_up(filled * (double)(step + 1) / CURVE_STEPS);
         uint32_t most = 0;
         for (size_t i = from; i < MIN(to, count); i++)
             most = MAX(most, sizes[i] ? sizes[i] : largest); // a step with no sample is unknown
-        curve.levels[step] = (uint8_t)MAX(ceil((double)most * CURVE_TOP / largest), 1);
+        curve.levels[step] = (uint8_t)MAX(round_up((double)most * CURVE_TOP / largest), 1);
     }
     return curve;
 }

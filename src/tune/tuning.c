@@ -6,7 +6,6 @@
 #include "config/settings.h"
 
 #include <ctype.h>
-#include <math.h>
 #include <stdlib.h>
 
 static const double LARGEST_SIZE = 0x1p52;
@@ -24,7 +23,7 @@ static uint64_t size_upper_bound(uint64_t size, long level) {
     double power = 1;
     while (power < (double)size)
         power *= BASES[level];
-    return (uint64_t)floor(power);
+    return (uint64_t)power;
 }
 
 size_t candidate_choice(const Tuning *tuning, size_t candidate, size_t parameter) {
@@ -82,7 +81,7 @@ static void read_sizes(Tuning *tuning, Words entries, long level) {
     for (size_t i = 0; i < entries.count; i++) {
         double size;
         if (i == MOST_SIZES || !parse_number(entries.items[i], &size) || size < 1 ||
-            size > LARGEST_SIZE || size != floor(size))
+            size > LARGEST_SIZE || size != (double)(uint64_t)size)
             reject(tuning,
                    text_format("SIZES must be at most %d positive whole numbers", MOST_SIZES),
                    entries.items[i]);
