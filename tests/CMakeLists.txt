@@ -34,6 +34,9 @@ foreach(source IN LISTS unit_tests)
   add_test(NAME unit.${name} COMMAND ${name})
 endforeach()
 
+set(long_tests "Edits|ReusedSample|Packages|Wheel|RunPip|RunMeson|Slurm.*|Tuning")
+string(APPEND long_tests "|Kills|StagesAhead|ThreadsOfOthers|WaysIn|CompilerCaches|Probe")
+
 # One test for each class, so that ctest can run them side by side.
 file(GLOB project_tests CONFIGURE_DEPENDS "${top_pattern}/tests/project/test_*.py")
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${project_tests})
@@ -47,7 +50,7 @@ foreach(source IN LISTS project_tests)
     set_tests_properties(
       project.${class} PROPERTIES ENVIRONMENT "TEST_BUILD_DIR=${PROJECT_BINARY_DIR}" TIMEOUT 900
                                   SKIP_REGULAR_EXPRESSION "Ran 0 tests.*skipped")
-    if(class MATCHES "^Test(Edits|ReusedSample|Packages|Wheel|RunPip|RunMeson|Slurm.*|Tuning)$")
+    if(class MATCHES "^Test(${long_tests})$")
       set_tests_properties(project.${class} PROPERTIES LABELS long)
     endif()
     # These measure the CPU, or need Ninja to start jobs without a pause. They notice another test.
