@@ -171,16 +171,20 @@ static const char *collect_outputs(const Whole *whole, Words written, Entry *res
                : "it wrote no object";
 }
 
+static bool outputs_contain(const Entry *result, const char *text) {
+    for (size_t i = 0; i < MOST_SIDE_FILES; i++)
+        if (bytes_contain(result->parts[FIRST_SIDE_PART + i], text))
+            return true;
+    return bytes_contain(result->parts[PART_OBJECT], text);
+}
+
 static bool depends_on_folder(const Whole *whole, const Inputs *inputs, const Entry *result) {
     const Compile *compile = &whole->compile;
     const Job *job = whole->context->job;
     const char *folder = path_absolute(".", nullptr);
     // A path that the command gives is in the key already, wherever it leads.
     bool is_given = strstr(words_join(compile->flags, " "), folder) != nullptr;
-    bool is_named = !is_given && bytes_contain(result->parts[PART_OBJECT], folder);
-    for (size_t i = 0; i < MOST_SIDE_FILES && !is_given; i++)
-        is_named |= bytes_contain(result->parts[FIRST_SIDE_PART + i], folder);
-    if (is_named)
+    if (!is_given && outputs_contain(result, folder))
         return true;
     // Another checkout would be given a depfile that names this one.
     if (job->has_relative_paths)

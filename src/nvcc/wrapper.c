@@ -34,8 +34,10 @@ static Words take_variables(char **words, Words *variables) {
 }
 
 static bool read_export(const char *line, Words *variables) {
-    return text_starts(line, "export ") && is_literal(line) && words_split_quoted(line).count > 1 &&
-           !take_variables(words_split_quoted(line).items + 1, variables).count;
+    if (!text_starts(line, "export ") || !is_literal(line))
+        return false;
+    Words words = words_split_quoted(line);
+    return words.count > 1 && !take_variables(words.items + 1, variables).count;
 }
 
 // The script's only command, or null.

@@ -4,6 +4,7 @@
 #include "base/hash.h"
 #include "base/path.h"
 #include "preload/intercept.h"
+#include "trace/trace.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -67,8 +68,7 @@ void interception_narrow(const char *names) {
 }
 
 void interception_leave() {
-    const char *library = getenv(LIBRARY_VARIABLE);
-    library = library ? text_copy(library, strlen(library)) : nullptr;
+    const char *library = copy_of_variable(LIBRARY_VARIABLE);
     unsetenv(INTERCEPT_HELPER_VARIABLE);
     unsetenv(INTERCEPT_NAMES_VARIABLE);
     if (!library)

@@ -19,7 +19,7 @@ static char *path_of(int descriptor) {
     return text_format("/proc/%d/fd/%d", getpid(), descriptor);
 }
 
-static const char *copy_of_variable(const char *name) {
+const char *copy_of_variable(const char *name) {
     return getenv(name) ? text_format("%s", getenv(name)) : nullptr;
 }
 

@@ -31,3 +31,6 @@ void trace_note(EventKind kind, const char *path);
 void trace_leave();
 // LD_PRELOAD as it would be without us, or null.
 const char *trace_users_preload();
+
+// Null if it is unset. The copy outlives changes to the environment.
+const char *copy_of_variable(const char *name);
